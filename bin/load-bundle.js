@@ -1,0 +1,79 @@
+'use strict';
+// Runs the chunks in dist/ through a V8 code cache, which saves parsing and compiling them at every start.
+const fs = require('node:fs');
+const { join, resolve } = require('node:path');
+const { Script } = require('node:vm');
+
+const dist = join(__dirname, '..', 'dist');
+// Cached code is executable, so it lives where the sandbox cannot write.
+const home = resolve(process.env.DSH_HOME || join(require('node:os').homedir(), '.dsh'));
+const cacheFolder = join(home, 'cache', 'code', `${process.version}-${process.arch}`);
+// A longer run has compiled more functions, and does not notice the time that saving them takes.
+const REFRESH_AFTER_SECONDS = 0.5;
+const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+
+const chunks = new Map();
+
+/** A chunk's name holds the hash of its content, which makes it the cache key: V8 compares only lengths. */
+function loadChunk(name) {
+  if (chunks.has(name)) return chunks.get(name).module.exports;
+  const filename = join(dist, name);
+  const cachedData = readCache(name);
+  const script = new Script(fs.readFileSync(filename, 'utf8'), { filename, cachedData });
+  const module = { exports: {} };
+  chunks.set(name, {
+    module,
+    script,
+    cachedBytes: script.cachedDataRejected ? 0 : (cachedData?.length ?? 0),
+  });
+  script.runInThisContext()(module, requireFromChunk, filename, (url) => import(url));
+  return module.exports;
+}
+
+const requireFromChunk = (id) => (id.startsWith('./') ? loadChunk(id.slice(2)) : require(id));
+
+function readCache(name) {
+  try {
+    return fs.readFileSync(join(cacheFolder, name));
+  } catch {
+    return undefined;
+  }
+}
+
+function saveCaches() {
+  const refresh = process.uptime() > REFRESH_AFTER_SECONDS;
+  try {
+    for (const [name, { script, cachedBytes }] of chunks) {
+      if (cachedBytes && !refresh) continue;
+      const data = script.createCachedData();
+      if (data.length > cachedBytes * 1.05) writeCache(name, data);
+    }
+    if (refresh) pruneCaches();
+  } catch {
+    // A read-only or full home folder costs only speed.
+  }
+}
+
+function writeCache(name, data) {
+  const temporary = join(cacheFolder, `${name}.${process.pid}`);
+  fs.mkdirSync(cacheFolder, { recursive: true, mode: 0o700 });
+  fs.writeFileSync(temporary, data, { mode: 0o600 });
+  fs.renameSync(temporary, join(cacheFolder, name));
+}
+
+function pruneCaches() {
+  for (const name of fs.readdirSync(cacheFolder)) {
+    const path = join(cacheFolder, name);
+    if (!chunks.has(name) && Date.now() - fs.statSync(path).mtimeMs > KEEP_MS) fs.rmSync(path);
+  }
+}
+
+exports.loadMain = () => {
+  const pointer = join(dist, 'main.txt');
+  if (!fs.existsSync(pointer)) {
+    console.error(`dsh is not built yet. Run "npm run build" in ${join(dist, '..')}.`);
+    process.exit(2);
+  }
+  process.once('exit', saveCaches);
+  return loadChunk(fs.readFileSync(pointer, 'utf8'));
+};

@@ -1,0 +1,202 @@
+// A fiber is one mounted plugin. It loads while the services that it injects are there, and unloads when they go.
+import { DshError } from '../util/errors.ts';
+import { validate } from '../util/schema.ts';
+import type { Context } from './context.ts';
+import { collect, Effects, type Disposer } from './effects.ts';
+import { applyPlugin, type Plugin } from './plugin.ts';
+import type { Provision } from './services.ts';
+
+export type FiberState = 'pending' | 'loading' | 'active' | 'failed' | 'unloading' | 'disposed';
+
+/** One stretch of being loaded. A reload starts a new one, so a stale context can register nothing. */
+export interface Activation {
+  readonly effects: Effects;
+  readonly injected: readonly Provision[];
+  readonly provided: Set<Provision>;
+  readonly parent?: Activation;
+}
+
+export interface MountOptions {
+  /** Replaces the plugin's own name. */
+  name?: string;
+  /** More services to wait for. */
+  inject?: readonly string[];
+}
+
+export class Fiber implements PromiseLike<void> {
+  readonly name: string;
+  readonly inject: readonly string[];
+  readonly children = new Set<Fiber>();
+  /** Why it failed. */
+  error: unknown;
+
+  readonly #mountPoint: Context;
+  readonly #plugin: Plugin;
+  readonly #config: unknown;
+  readonly #unwatch: Disposer[];
+  #state: FiberState = 'pending';
+  #activation?: Activation;
+  #releaseLeases?: () => void;
+  #transition?: Promise<void>;
+  #disposing = false;
+  #onDisposed?: () => void;
+
+  constructor(mountPoint: Context, plugin: Plugin, config: unknown, options: MountOptions = {}) {
+    this.name = options.name ?? (plugin.name || 'anonymous');
+    this.inject = [...new Set([...(plugin.inject ?? []), ...(options.inject ?? [])])];
+    this.#mountPoint = mountPoint;
+    this.#plugin = plugin;
+    this.#config = config;
+    this.#unwatch = this.inject.map((name) => mountPoint.kernel.services.watch(mountPoint.keyOf(name), this));
+  }
+
+  get state(): FiberState {
+    return this.#state;
+  }
+
+  /** The injected services that nothing provides. */
+  get missing(): string[] {
+    return this.inject.filter((name) => !this.#lookUp(name));
+  }
+
+  /** Waits until it comes to rest, which may be as pending, and rejects if it failed. */
+  then<A = void, B = never>(
+    onRest?: ((value: undefined) => A | PromiseLike<A>) | null,
+    onFailure?: ((reason: unknown) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    const rested = this.#rest().then(() => {
+      if (this.#state === 'failed') throw this.error;
+      return undefined;
+    });
+    return rested.then(onRest, onFailure);
+  }
+
+  /** Hangs the fiber in its parent's tree, from which it leaves again when either is disposed. */
+  attach(parent: Fiber, effects: Effects): void {
+    const detach = effects.add(() => () => this.dispose());
+    parent.children.add(this);
+    this.#onDisposed = () => {
+      parent.children.delete(this);
+      void detach();
+    };
+    this.refresh();
+  }
+
+  dispose(): Promise<void> {
+    this.#disposing = true;
+    this.refresh();
+    return this.#rest();
+  }
+
+  report(error: unknown): void {
+    this.#mountPoint.emit('kernel/error', error, this);
+  }
+
+  /** Brings the state in line with the world. A change during a transition is seen when that has ended. */
+  refresh(): void {
+    this.#transition ??= this.#mountPoint.kernel.track(this.#converge());
+  }
+
+  async #rest(): Promise<void> {
+    while (this.#transition) await this.#transition;
+  }
+
+  async #converge(): Promise<void> {
+    await Promise.resolve(); // A plugin is never entered from the middle of another's call.
+    while (this.#state !== 'disposed') {
+      const wanted = this.#disposing ? undefined : this.#dependencies();
+      const current = this.#activation;
+      if (current && wanted?.every((provision, index) => provision === current.injected[index])) break;
+      if (current) await this.#leave(current);
+      else if (wanted) await this.#load(wanted);
+      else if (this.#disposing) this.#finish();
+      else break;
+    }
+    this.#transition = undefined;
+  }
+
+  #lookUp(name: string): Provision | undefined {
+    return this.#mountPoint.kernel.services.visible(this.#mountPoint.keyOf(name));
+  }
+
+  #dependencies(): Provision[] | undefined {
+    const found = this.inject.flatMap((name) => this.#lookUp(name) ?? []);
+    return found.length === this.inject.length ? found : undefined;
+  }
+
+  async #load(injected: Provision[]): Promise<void> {
+    const effects = new Effects(this.name, (error) => this.report(error));
+    const activation = {
+      effects,
+      injected,
+      provided: new Set<Provision>(),
+      parent: this.#mountPoint.activation,
+    };
+    this.#activation = activation;
+    this.#takeLeases(injected);
+    this.#enter('loading');
+    const disposers: Disposer[] = [];
+    try {
+      const config = await this.#validConfig();
+      const ctx = this.#mountPoint.derive({ fiber: this, activation });
+      try {
+        await collect(applyPlugin(this.#plugin, ctx, config), disposers);
+      } finally {
+        effects.add(() => disposers);
+      }
+    } catch (error) {
+      await this.#undo(activation);
+      this.error = error;
+      this.#enter('failed');
+      return;
+    }
+    this.#enter('active');
+    for (const { key } of activation.provided) this.#mountPoint.kernel.services.announce(key);
+  }
+
+  async #validConfig(): Promise<unknown> {
+    const config = this.#config ?? {};
+    if (!this.#plugin.Config) return config;
+    const result = await validate(this.#plugin.Config, config);
+    if (result.problems !== undefined)
+      throw new DshError('INVALID_CONFIG', `invalid config: ${result.problems}`);
+    return result.value;
+  }
+
+  async #leave(activation: Activation): Promise<void> {
+    if (this.#state === 'active') {
+      this.#enter('unloading');
+      await this.#undo(activation);
+    }
+    this.#activation = this.error = undefined;
+    if (!this.#disposing) this.#enter('pending');
+  }
+
+  /** Consumers go first, so that their disposers still find a working service. */
+  async #undo({ provided, effects }: Activation): Promise<void> {
+    await Promise.all([...provided].map((provision) => this.#mountPoint.kernel.services.withdraw(provision)));
+    await effects.close();
+    this.#releaseLeases?.();
+  }
+
+  #takeLeases(injected: Provision[]): void {
+    const lease = new Promise<void>((resolve) => {
+      this.#releaseLeases = () => {
+        for (const { leases } of injected) leases.delete(lease);
+        resolve();
+      };
+    });
+    for (const { leases } of injected) leases.add(lease);
+  }
+
+  #finish(): void {
+    for (const unwatch of this.#unwatch) unwatch();
+    this.#enter('disposed');
+    this.#onDisposed?.();
+  }
+
+  #enter(state: FiberState): void {
+    this.#state = state;
+    this.#mountPoint.emit('kernel/state', this);
+  }
+}

@@ -1,0 +1,73 @@
+// Who provides each service, and who waits for it. A key is a service's name together with its realm.
+import { DshError } from '../util/errors.ts';
+import type { Context } from './context.ts';
+import type { Disposer } from './effects.ts';
+import type { Fiber } from './fiber.ts';
+
+/** A service that shows each caller a view of its own, so that what the caller registers belongs to it. */
+export class PerCaller<T> {
+  readonly #views = new WeakMap<Context, T>();
+  readonly #create: (caller: Context) => T;
+
+  constructor(create: (caller: Context) => T) {
+    this.#create = create;
+  }
+
+  viewFor(caller: Context): T {
+    const view = this.#views.get(caller) ?? this.#create(caller);
+    this.#views.set(caller, view);
+    return view;
+  }
+}
+
+export const perCaller = <T>(create: (caller: Context) => T): PerCaller<T> => new PerCaller(create);
+
+export interface Provision {
+  readonly name: string;
+  readonly key: string;
+  readonly value: unknown;
+  readonly provider: Fiber;
+  /** One promise for each loaded consumer, which resolves when that consumer has unloaded. */
+  readonly leases: Set<Promise<void>>;
+}
+
+export class ServiceTable {
+  readonly #provisions = new Map<string, Provision>();
+  readonly #watchers = new Map<string, Set<Fiber>>();
+
+  /** A service shows only while its provider is active. */
+  visible(key: string): Provision | undefined {
+    const provision = this.#provisions.get(key);
+    return provision?.provider.state === 'active' ? provision : undefined;
+  }
+
+  add(provision: Provision): void {
+    const { name, key, provider } = provision;
+    const rival = this.#provisions.get(key)?.provider;
+    if (rival) {
+      const message = `"${rival.name}" and "${provider.name}" both provide the service "${name}". Disable one.`;
+      throw new DshError('DUPLICATE', message);
+    }
+    this.#provisions.set(key, provision);
+    if (provider.state === 'active') this.announce(key);
+  }
+
+  /** Frees the key at once, and resolves when every consumer has unloaded. */
+  async withdraw(provision: Provision): Promise<void> {
+    if (this.#provisions.get(provision.key) === provision) {
+      this.#provisions.delete(provision.key);
+      this.announce(provision.key);
+    }
+    await Promise.all(provision.leases);
+  }
+
+  watch(key: string, fiber: Fiber): Disposer {
+    const watchers = this.#watchers.get(key) ?? new Set();
+    this.#watchers.set(key, watchers.add(fiber));
+    return () => watchers.delete(fiber) && watchers.size === 0 && this.#watchers.delete(key);
+  }
+
+  announce(key: string): void {
+    for (const fiber of this.#watchers.get(key) ?? []) fiber.refresh();
+  }
+}

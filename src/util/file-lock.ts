@@ -1,0 +1,55 @@
+// A lock between processes that is free the moment its holder dies. Lock libraries wait for a timeout
+// instead, which would refuse `dsh resume` right after a crash.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { codeOf } from './errors.ts';
+
+export type LockAttempt = { release: () => void; holder?: undefined } | { holder: number };
+
+/** Tells a process from a later one with the same id. Where there is no /proc, the id has to do. */
+function birthOf(pid: number): string {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return fields[0] === 'Z' ? 'dead' : (fields[19] ?? '');
+  } catch {
+    return '';
+  }
+}
+
+function isAlive(pid: number, birth: string): boolean {
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    if (codeOf(error) !== 'EPERM') return false;
+  }
+  return birthOf(pid) === birth;
+}
+
+/**
+ * Each contender leaves its own mark and then looks for others, so two can never both win, and a dead
+ * holder's mark can be removed without a race. Two that arrive together may both lose.
+ */
+export function tryLock(path: string): LockAttempt {
+  const folder = join(dirname(path), 'locks');
+  const name = basename(path);
+  const own = `${name}@${process.pid}@${birthOf(process.pid)}`;
+  const release = () => rmSync(join(folder, own), { force: true });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(join(folder, own), '', { flag: 'wx' });
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return { holder: process.pid };
+    throw error;
+  }
+  for (const mark of readdirSync(folder)) {
+    const [locked, pid, birth = ''] = mark.split('@');
+    if (mark === own || locked !== name) continue;
+    if (isAlive(Number(pid), birth)) {
+      release();
+      return { holder: Number(pid) };
+    }
+    rmSync(join(folder, mark), { force: true });
+  }
+  return { release };
+}

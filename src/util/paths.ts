@@ -1,0 +1,23 @@
+import { homedir } from 'node:os';
+import { basename, isAbsolute, join, relative, sep } from 'node:path';
+import { sha256 } from './hash.ts';
+
+/** Whether `path` is `folder` or lies below it. Both are absolute; links are not resolved. */
+export function isWithin(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+/** A path as people write it: relative inside `workspace`, with `~` inside the home folder. */
+export function displayPath(path: string, workspace?: string): string {
+  if (workspace && isWithin(workspace, path)) return relative(workspace, path) || '.';
+  return isWithin(homedir(), path) ? join('~', relative(homedir(), path)) : path;
+}
+
+/** Where dsh keeps what it stores about one workspace. */
+export function workspaceFolder(home: string, workspace: string): string {
+  const name = basename(workspace)
+    .replace(/[^\w.-]+/g, '_')
+    .slice(0, 40);
+  return join(home, 'workspaces', `${name || 'root'}-${sha256(workspace).slice(0, 10)}`);
+}

@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+
+/** Reads a UTF-8 text file, without its byte order mark. */
+export const readText = (path: string): string => new TextDecoder().decode(readFileSync(path));
+
+export const plural = (count: number, noun: string): string =>
+  `${count} ${noun}${count === 1 ? '' : /(?:s|ch)$/.test(noun) ? 'es' : 's'}`;
+
+/** Drops escape sequences and every control character but line feed and tab, so that text cannot drive a terminal. */
+export const stripControls = (text: string): string =>
+  stripVTControlCharacters(text).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, '');
+
+const isContinuation = (byte = 0): boolean => byte >> 6 === 0b10;
+
+/** The first `limit` bytes or fewer, ending at a whole character. */
+export function headOf(bytes: Buffer, limit: number): string {
+  let end = Math.min(limit, bytes.length);
+  while (end > 0 && limit - end < 3 && isContinuation(bytes[end])) end--;
+  return bytes.toString('utf8', 0, end);
+}
+
+/** The last `limit` bytes or fewer, starting at a whole character. */
+export function tailOf(bytes: Buffer, limit: number): string {
+  const cut = Math.max(0, bytes.length - limit);
+  let start = cut;
+  while (start - cut < 3 && isContinuation(bytes[start])) start++;
+  return bytes.toString('utf8', start);
+}
