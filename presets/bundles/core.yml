@@ -1,0 +1,13 @@
+# The log, the loop and the tool pipeline.
+settings:
+  appendSystemPrompt: { row: prompt, key: append }
+plugins:
+  - { id: session-store, name: dsh:session/jsonl }
+  - { id: sessions, name: dsh:session/log }
+  - { id: agents, name: dsh:agent/driver }
+  - { id: loop, name: dsh:agent/loop }
+  - { id: system-prompt, name: dsh:agent/system-prompt }
+  - { id: prompt, name: dsh:agent/prompt }
+  - { id: repeat-guard, name: dsh:agent/repeat-guard }
+  - { id: tools, name: dsh:tools/registry }
+  - { id: spill, name: dsh:tools/spill }

@@ -1,0 +1,2 @@
+plugins:
+  - { id: surface, name: dsh:surfaces/headless }

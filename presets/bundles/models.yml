@@ -1,0 +1,33 @@
+settings:
+  model: { row: llm, key: model }
+  effort: { row: llm, key: effort }
+  providers: { row: catalog, key: overrides, combine: merge }
+plugins:
+  - { id: credentials, name: dsh:safety/credentials }
+  - { id: llm, name: dsh:models/runtime }
+  - { id: retry, name: dsh:models/retry }
+  - { id: chat, name: dsh:models/chat }
+  - id: catalog
+    name: dsh:models/catalog
+    config:
+      # With no model named, the first provider here that has a key is used.
+      providers:
+        deepseek:
+          label: DeepSeek
+          wire: chat
+          baseUrl: https://api.deepseek.com
+          baseUrlEnv: DEEPSEEK_BASE_URL
+          apiKeyEnv: DEEPSEEK_API_KEY
+          defaultModel: deepseek-flash
+          adapterDefaults: { alwaysSendReasoning: true, thinkingSwitch: true }
+          models:
+            deepseek-flash: { contextWindow: 1000000 }
+            deepseek-v4-flash: { contextWindow: 1000000 }
+            deepseek-v4-pro: { contextWindow: 1000000 }
+        openai-compatible:
+          label: The OpenAI-compatible server
+          wire: chat
+          baseUrl: https://api.openai.com/v1
+          baseUrlEnv: OPENAI_BASE_URL
+          apiKeyEnv: OPENAI_API_KEY
+          keyOptional: true

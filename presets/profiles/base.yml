@@ -1,0 +1,2 @@
+# What every surface builds on.
+bundles: [core, models, safety, shell, files]

@@ -1,0 +1,35 @@
+// Consent for one tool call.
+import type { Question } from './interact.ts';
+import type { ToolCall } from './tools.ts';
+
+export interface ApprovalQuestion extends Omit<Question, 'choices'> {
+  /** The `--allow` rules that would make asking needless. Named when there is nobody to ask. */
+  rules?: readonly string[];
+  /** Offers "always". `save` runs if the user picks it. */
+  always?: { label: string; detail?: string; save(): Promise<void> };
+}
+
+export type ApprovalOutcome = 'allowed-once' | 'rejected' | 'cancelled' | 'unavailable';
+
+export interface Verdict {
+  outcome: ApprovalOutcome;
+  /** What the user wants the model to know. */
+  message?: string;
+}
+
+export interface Approval {
+  request(call: ToolCall, question: ApprovalQuestion): Promise<Verdict>;
+}
+
+declare module './session.ts' {
+  interface LogEvents {
+    'approval/asked': { id: string; toolName: string; callId?: string; reason?: string };
+    'approval/decided': { id: string; outcome: ApprovalOutcome; message?: string };
+  }
+}
+
+declare module '../kernel/declarations.ts' {
+  interface Services {
+    approval: Approval;
+  }
+}

@@ -1,0 +1,26 @@
+// What boot tells every plugin about this run.
+
+export interface Host {
+  readonly version: string;
+  /** `$DSH_HOME`, absolute. It may not exist yet. */
+  readonly home: string;
+  /** The real path of the folder that the agent works in. */
+  readonly workspace: string;
+  /** Where dsh keeps its data about this workspace, under `home`. It may not exist yet. */
+  readonly workspaceData: string;
+  readonly debug: boolean;
+  /** The environment that dsh inherited, from which commands get theirs. */
+  readonly inheritedEnv: Readonly<Record<string, string | undefined>>;
+  /** One of dsh's own variables: inherited, or else from a `.env` file. Empty counts as unset. */
+  env(name: string): string | undefined;
+  /** Whether a setting came from the command line, and so outranks what a resumed session recorded. */
+  isFromCommandLine(setting: string): boolean;
+  /** The parsed files of one folder in `presets/`, by name. */
+  presets(folder: string): Readonly<Record<string, unknown>>;
+}
+
+declare module '../kernel/declarations.ts' {
+  interface Services {
+    host: Host;
+  }
+}

@@ -1,0 +1,59 @@
+// How plugins reach the person. Each surface implements it, and plugins pass only data.
+import type { Dispose } from '../kernel/index.ts';
+import type { CardBody } from './card.ts';
+
+export interface Choice {
+  id: string;
+  /** The one character that picks it. */
+  key?: string;
+  label: string;
+  detail?: string;
+  /** Picking it opens a one-line field with this label, whose text comes back with the answer. */
+  input?: string;
+}
+
+export interface Question {
+  title: string;
+  body?: CardBody;
+  /** Labelled lines under the body, such as the reason and the effect. */
+  facts?: readonly { label: string; text: string }[];
+  choices: readonly Choice[];
+}
+
+export interface Answer {
+  id: string;
+  text?: string;
+}
+
+export interface Notice {
+  level: 'info' | 'warning' | 'error';
+  text: string;
+}
+
+export interface StatusItem {
+  text: string;
+  warning?: boolean;
+  /** Lower comes first. The model is 0, and the context 50. */
+  order: number;
+  /** Stays when the line is short of room. */
+  essential?: boolean;
+}
+
+/** A question gives `undefined` if it was dismissed, if its signal aborted, or if nobody can be asked. */
+export interface Interact {
+  readonly canAsk: boolean;
+  select(question: Question, signal?: AbortSignal): Promise<Answer | undefined>;
+  confirm(title: string, signal?: AbortSignal): Promise<boolean | undefined>;
+  text(title: string, signal?: AbortSignal): Promise<string | undefined>;
+  /** Shows something long. */
+  pager(title: string, body: CardBody): Promise<void>;
+  notify(notice: Notice): void;
+  /** Sets an item of the status line, until it is set again or the caller unloads. */
+  status(id: string, item: StatusItem): Dispose;
+}
+
+declare module '../kernel/declarations.ts' {
+  interface Services {
+    interact: Interact;
+  }
+}

@@ -1,0 +1,164 @@
+// Models. A provider says where a model runs, and an adapter speaks its wire format.
+import type { Dispose } from '../kernel/index.ts';
+import { codeOf, DshError, messageOf } from '../util/errors.ts';
+import type { JsonObject } from '../util/json.ts';
+import type { AssistantBlock, Message, Usage } from './message.ts';
+import type { Session, StepPosition } from './session.ts';
+
+export interface ModelConfig {
+  provider: string;
+  model: string;
+  effort?: string;
+  maxTokens?: number;
+}
+
+export interface ModelInfo {
+  provider: string;
+  model: string;
+  contextWindow?: number;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: JsonObject;
+}
+
+/** All of a request but its messages. */
+export interface RequestHeader {
+  config: ModelConfig;
+  system: string;
+  tools: readonly ToolSpec[];
+  /** The provider's deviations from its wire format. */
+  adapterDefaults?: JsonObject;
+}
+
+export interface ModelRequest {
+  header: RequestHeader;
+  messages: readonly Message[];
+}
+
+export type FinishReason = 'stop' | 'tool-calls' | 'max-tokens' | 'refused';
+
+/** `index` is the block's place in the message. A delta adds to its text, or to a call's arguments. */
+export type Chunk =
+  | { type: 'block-start'; index: number; block: AssistantBlock }
+  | { type: 'text-delta' | 'reasoning-delta' | 'tool-call-delta'; index: number; text: string }
+  /** Carries what was learnt about the block only after its start. */
+  | { type: 'block-end'; index: number; name?: string; replay?: JsonObject }
+  | { type: 'usage'; usage: Usage }
+  | { type: 'finish'; reason: FinishReason };
+
+export type ModelErrorCode =
+  | 'EMPTY_RESPONSE'
+  | 'RATE_LIMIT'
+  | 'SERVER'
+  | 'TIMEOUT'
+  | 'TRANSPORT'
+  | 'AUTH'
+  | 'QUOTA'
+  | 'INVALID_REQUEST'
+  | 'CONTEXT_WINDOW_EXCEEDED';
+
+export interface RetryAdvice {
+  retryAfterMs?: number;
+  /** Overrides what the code implies. */
+  retryable?: boolean;
+}
+
+export class ModelError extends DshError {
+  override name = 'ModelError';
+  declare readonly code: ModelErrorCode;
+  readonly advice: RetryAdvice;
+
+  constructor(code: ModelErrorCode, message: string, advice: RetryAdvice = {}) {
+    super(code, message);
+    this.advice = advice;
+  }
+}
+
+/** An error as the log keeps it. */
+export interface Failure {
+  code: string;
+  message: string;
+}
+
+export const failureOf = (error: unknown): Failure => ({
+  code: codeOf(error) ?? 'INTERNAL',
+  message: messageOf(error),
+});
+
+export interface Endpoint {
+  /** The provider's name as people know it. */
+  label: string;
+  baseUrl?: string;
+  apiKey?: string;
+  /** Where the key came from, for errors. */
+  apiKeyEnv?: string;
+}
+
+export interface Adapter {
+  /** Goes up whenever `encode` gives other bytes for the same request. */
+  version: number;
+  /** A pure function of the request. Giving the same buffer for the same message keeps a step's cost flat. */
+  encode(request: ModelRequest): readonly Buffer[];
+  /** Ends with a `finish` chunk, or throws a `ModelError`. */
+  stream(call: ModelCall, endpoint: Endpoint): AsyncIterable<Chunk>;
+}
+
+export interface ModelCall extends ModelRequest {
+  body: readonly Buffer[];
+  signal: AbortSignal;
+}
+
+export interface Provider {
+  name: string;
+  label?: string;
+  /** The name of its adapter. */
+  wire: string;
+  baseUrl?: string;
+  /** A variable that overrides `baseUrl`. */
+  baseUrlEnv?: string;
+  apiKey?: string;
+  apiKeyEnv?: string;
+  keyOptional?: boolean;
+  defaultModel?: string;
+  models?: Readonly<Record<string, { contextWindow?: number; maxTokens?: number }>>;
+  adapterDefaults?: JsonObject;
+}
+
+/** A model with its adapter fixed, so that a change of plugins cannot split one request between two. */
+export interface PinnedModel {
+  info: ModelInfo;
+  config: ModelConfig;
+  adapterDefaults?: JsonObject;
+  /** The adapter's name and version. */
+  adapter: string;
+  encode(request: ModelRequest): readonly Buffer[];
+  stream(call: ModelCall): AsyncIterable<Chunk>;
+}
+
+export interface Llm {
+  registerAdapter(wire: string, adapter: Adapter): Dispose;
+  registerProvider(provider: Provider): Dispose;
+  /** The command line's model, else the session's last, else the configured one, else the first with a key. */
+  select(session: Session): ModelConfig;
+  /** Throws a `UsageError` if the provider, its adapter or its key is missing. */
+  pin(config: ModelConfig): PinnedModel;
+}
+
+declare module './session.ts' {
+  interface LogEvents {
+    /** The attempt before it failed, and its chunks are discarded. */
+    'llm/retry': StepPosition & { retry: number; maxRetries: number; delayMs: number; failure: Failure };
+  }
+}
+
+declare module '../kernel/declarations.ts' {
+  interface Services {
+    llm: Llm;
+  }
+  interface WaterfallEvents {
+    'llm/stream'(call: ModelCall): AsyncIterable<Chunk>;
+  }
+}

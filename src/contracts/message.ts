@@ -1,0 +1,89 @@
+// The provider-neutral form of a conversation.
+import { randomId } from '../util/ids.ts';
+import type { JsonObject } from '../util/json.ts';
+
+/** Data that only the adapter which received a block understands, and must send back with it. */
+interface Replayable {
+  replay?: JsonObject;
+}
+
+export interface TextBlock extends Replayable {
+  type: 'text';
+  text: string;
+}
+
+export interface ReasoningBlock extends Replayable {
+  type: 'reasoning';
+  text: string;
+}
+
+export interface ToolCallBlock extends Replayable {
+  type: 'tool-call';
+  id: string;
+  name: string;
+  /** As the model wrote them, which need not be valid JSON. */
+  arguments: string;
+}
+
+export interface ToolResultBlock {
+  type: 'tool-result';
+  toolCallId: string;
+  content: readonly TextBlock[];
+  isError?: boolean;
+}
+
+export type AssistantBlock = TextBlock | ReasoningBlock | ToolCallBlock;
+export type Block = AssistantBlock | ToolResultBlock;
+
+/** Only `user` carries a person's authority. */
+export type MessageSource =
+  | { kind: 'user' }
+  | { kind: 'model'; provider: string; model: string }
+  | { kind: 'tool' }
+  /** Added by the plugin `name`. The transcript shows `notice`, if there is one, and never the text. */
+  | { kind: 'context'; name: string; notice?: string; data?: JsonObject };
+
+export interface Message {
+  id: string;
+  role: 'user' | 'assistant' | 'tool';
+  content: readonly Block[];
+  source: MessageSource;
+}
+
+/** Input tokens include those read from and written to a cache. Output tokens include reasoning. */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens?: number;
+  cacheWriteTokens?: number;
+  reasoningTokens?: number;
+}
+
+export function userMessage(text: string, source: MessageSource = { kind: 'user' }): Message {
+  return { id: randomId(), role: 'user', content: [{ type: 'text', text }], source };
+}
+
+/** A note to the model from the plugin `name`. Text inside it cannot close the tag. */
+export function reminder(
+  name: string,
+  text: string,
+  extra?: { notice?: string; data?: JsonObject },
+): Message {
+  const body = text.replace(/<(\/\s*system-reminder)/gi, '&lt;$1');
+  return userMessage(`<system-reminder>\n${body}\n</system-reminder>`, { kind: 'context', name, ...extra });
+}
+
+export function toolResultMessage(toolCallId: string, text: string, isError: boolean): Message {
+  const result: ToolResultBlock = { type: 'tool-result', toolCallId, content: [{ type: 'text', text }] };
+  if (isError) result.isError = true;
+  return { id: randomId(), role: 'tool', content: [result], source: { kind: 'tool' } };
+}
+
+export const blocksOf = <Type extends Block['type']>({ content }: Pick<Message, 'content'>, type: Type) =>
+  content.filter((block): block is Extract<Block, { type: Type }> => block.type === type);
+
+/** What a message says, without reasoning and calls. */
+export const textOf = ({ content }: Pick<Message, 'content'>): string =>
+  content
+    .map((block) => (block.type === 'tool-result' ? textOf(block) : block.type === 'text' ? block.text : ''))
+    .join('');

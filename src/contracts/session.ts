@@ -1,0 +1,117 @@
+// The append-only log of a session, from which everything that a person or a model sees is derived.
+import type { Awaitable, Dispose } from '../kernel/index.ts';
+import type { Card } from './card.ts';
+import type { Chunk, Failure, ModelInfo, RequestHeader } from './llm.ts';
+import type { Message, Usage } from './message.ts';
+
+export const LOG_VERSION = 1;
+
+export interface SessionHeader {
+  type: 'session';
+  version: number;
+  id: string;
+  createdAt: number;
+  cwd: string;
+  parentSession?: string;
+  seedLength?: number;
+}
+
+export interface StepPosition {
+  turn: number;
+  step: number;
+}
+
+export type CancelCause = 'user' | 'parent' | 'hook' | 'disposed';
+
+export type TurnEndReason =
+  | { kind: 'completed' | 'max-tokens' | 'interrupted' }
+  | { kind: 'aborted'; cause: CancelCause }
+  | { kind: 'blocked'; message: string }
+  | { kind: 'error'; failure: Failure };
+
+/** The events without which a log cannot be understood. */
+export interface CoreLogEvents {
+  'turn/start': { turn: number };
+  'turn/end': { turn: number; reason: TurnEndReason };
+  'step/start': StepPosition;
+  'step/end': StepPosition;
+  'user/message': Message;
+  /** Adjacent deltas may be joined. Chunks that no `assistant/message` cites belong to a failed attempt. */
+  'assistant/chunk': StepPosition & { chunk: Chunk };
+  'assistant/message': StepPosition & { message: Message; usage?: Usage; interrupted?: boolean };
+  /** Logged once policy has decided, and on disk before the tool starts. */
+  'tool/call': StepPosition & { callId: string; name: string; arguments: string; meta?: Card };
+  'tool/result': StepPosition & { message: Message; error?: { name: string; code: string }; meta?: Card };
+  'request/header': { header: RequestHeader; reason: 'initial' | 'resume' | 'change' };
+  'request/context': ModelInfo;
+  /** `hash` covers the provider-neutral request, and `bodyHash` the bytes that `adapter` made of it. */
+  'request/sent': StepPosition & { hash: string; adapter: string; bodyHash: string };
+  'session/end-seed': Record<string, never>;
+}
+
+/** Contracts and plugins merge their own events in. Those are logged as `ignorable`. */
+export interface LogEvents extends CoreLogEvents {}
+
+/** `start` and `end` are the `seq` of the first and the last node that is replaced. */
+export type SurfaceOp = 'append' | { op: 'replace'; start: number; end: number };
+
+export interface EventLinks {
+  /** Only for the three events that carry a message, where it defaults to `append`. */
+  surfaceOp?: SurfaceOp;
+  sourceEventSeqs?: readonly number[];
+}
+
+export type LogEvent<Type extends keyof LogEvents = keyof LogEvents> = {
+  [T in Type]: Readonly<
+    { type: T; seq: number; time: number; data: LogEvents[T]; ignorable?: true } & EventLinks
+  >;
+}[Type];
+
+export interface Session {
+  readonly id: string;
+  readonly header: SessionHeader;
+  /** The number of events, and so the next `seq`. */
+  readonly length: number;
+  /** Validates and commits an event, then emits `session/event`. It reaches the disk within 200 ms. */
+  append<Type extends keyof LogEvents>(type: Type, data: LogEvents[Type], links?: EventLinks): LogEvent<Type>;
+  last<Type extends keyof LogEvents>(type: Type): LogEvent<Type> | undefined;
+  /** The history that the model sees. A message is the same object from one call to the next. */
+  deriveMessages(): readonly Message[];
+  /** Reads every event again. Only the surface is kept in memory, so prefer a fold. */
+  events(): Iterable<LogEvent>;
+  /** Hands all events to the operating system now, or throws. */
+  write(): void;
+  /** Writes, and waits until the events would survive a power cut. */
+  flush(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** State that is derived from a log, and so survives a resume. `apply` may change `state` and return it. */
+export interface Fold<State> {
+  init(): State;
+  apply(state: State, event: LogEvent): State;
+}
+
+export interface Sessions {
+  /** The caller owns the session, and its scope hears the events. An empty session leaves no file. */
+  create(): Session;
+  /** Takes the writer lock, loads the log and repairs what a crash left open. */
+  open(id: string): Session;
+  /** A new session that starts with the first `length` events of another, which must end outside a turn. */
+  fork(id: string, length?: number): Session;
+  /** Keeps `fold` current for every session, in the same pass that loads it. Gives the way to read it. */
+  fold<State>(fold: Fold<State>): ((session: Session) => State) & { dispose: Dispose };
+}
+
+declare module '../kernel/declarations.ts' {
+  interface Services {
+    sessions: Sessions;
+  }
+  interface EmitEvents {
+    /** Live events only. A listener cannot append from here. */
+    'session/event'(session: Session, event: LogEvent): void;
+  }
+  interface ParallelEvents {
+    'session/flush'(session: Session): Awaitable<void>;
+  }
+}

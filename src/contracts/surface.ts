@@ -1,0 +1,26 @@
+// The front end of a run. Boot mounts the whole tree and audits it, and only then starts the surface.
+import type { Notice } from './interact.ts';
+
+export interface Launch {
+  /** Submitted at once. */
+  prompt?: string;
+  /** The whole id of a session to continue. */
+  sessionId?: string;
+  /** Let the user pick a session of this workspace. */
+  pickSession?: boolean;
+  /** What boot has to tell the user. */
+  notices: readonly Notice[];
+  /** Aborts on SIGINT, SIGTERM and SIGHUP. The surface then stops its work and returns. */
+  signal: AbortSignal;
+}
+
+export interface Surface {
+  /** Gives the exit code. The terminal is restored by the time it returns or throws. */
+  run(launch: Launch): Promise<number>;
+}
+
+declare module '../kernel/declarations.ts' {
+  interface Services {
+    surface: Surface;
+  }
+}

@@ -1,0 +1,127 @@
+// Tools, and the one pipeline through which every call passes.
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Awaitable, Dispose } from '../kernel/index.ts';
+import type { JsonObject } from '../util/json.ts';
+import type { Agent } from './agent.ts';
+import type { ApprovalQuestion } from './approval.ts';
+import type { Card, CardBody } from './card.ts';
+import type { ToolSpec } from './llm.ts';
+import type { Message, ToolCallBlock } from './message.ts';
+import type { Caller, Escalation } from './sandbox.ts';
+
+/** What a tool's body gets. `grants` holds what its `escalation` asked for, all of it approved. */
+export interface ToolRun extends Caller {
+  callId: string;
+  signal: AbortSignal;
+  /** Shows live progress, which is not logged. */
+  progress(body: CardBody): void;
+}
+
+export interface Tool<Args = unknown, Value = unknown> {
+  /** Letters, digits, `_` and `-`, at most 64. */
+  name: string;
+  description: string;
+  /** A JSON Schema, or a Standard Schema that converts to one. */
+  parameters: StandardSchemaV1<unknown, Args> | JsonObject;
+  /** Checks what `execute` returns. */
+  output?: StandardSchemaV1 | JsonObject;
+  /** Joins the system prompt while the tool is visible. */
+  guidance?: string;
+  /** Returns JSON. What it throws goes to the model, with its `code`. */
+  execute(args: Args, run: ToolRun): Awaitable<Value>;
+  /** The text for the model. By default a string is itself and anything else is JSON. */
+  render?(value: Value, args: Args): string;
+  /** The card while it runs, and if it fails. Pure. */
+  presentCall?(args: Args): Card;
+  /** What the result changes in that card. Pure. */
+  presentResult?(value: Value, args: Args): Partial<Card>;
+  /** What the call would do, in the terms of permission rules, and what it needs beyond the sandbox. */
+  escalation?(args: Args, agent: Agent): Awaitable<Escalation | undefined>;
+  /** Asks the user before each call. */
+  needsApproval?: boolean;
+  /** Whether it may overlap with other such calls. */
+  isConcurrencySafe?(args: Args): boolean;
+  timeoutMs?: number;
+  /** It limits its own text, which is then never spilled. */
+  boundedOutput?: boolean;
+}
+
+/** Only infers the types of the arguments and the value. */
+export const defineTool = <Args, Value>(tool: Tool<Args, Value>): Tool<Args, Value> => tool;
+
+export interface ToolCall {
+  agent: Agent;
+  signal: AbortSignal;
+  callId: string;
+  name: string;
+  /** As the model wrote them. */
+  arguments: string;
+}
+
+/** A call to a known tool, with valid and frozen arguments. */
+export interface ValidToolCall extends ToolCall {
+  tool: Tool;
+  args: unknown;
+  card: Card;
+  escalation?: Escalation;
+}
+
+export type ToolDecision =
+  | { kind: 'allow' }
+  | { kind: 'deny'; reason: string }
+  /** Without a question, a plain one that shows the arguments is asked. */
+  | { kind: 'ask'; question?: ApprovalQuestion };
+
+/** The codes of calls that were refused or stopped before their body ran. */
+export const NOT_RUN_CODES: readonly string[] = ['DENIED', 'ABORTED_BEFORE_DISPATCH', 'TOOL_NOT_STARTED'];
+
+export interface ToolResult {
+  /** What the model reads. */
+  text: string;
+  value?: unknown;
+  error?: { name: string; code: string };
+  card: Card;
+  /** Messages that join the next step. */
+  context?: readonly Message[];
+}
+
+export interface ToolBatch {
+  agent: Agent;
+  signal: AbortSignal;
+  calls: readonly ToolCallBlock[];
+  /** Called in the model's order once policy has decided. If it throws, the body does not run. */
+  onStart(call: ToolCall, card: Card): void;
+  /** Called in the model's order, once for every call. */
+  onResult(call: ToolCall, result: ToolResult): void;
+}
+
+export interface Tools {
+  register<Args, Value>(tool: Tool<Args, Value>): Dispose;
+  /** What the agent sees, sorted by name. */
+  list(agent: Agent): Tool[];
+  /** The same as the model is told it. A tool's spec is the same object each time. */
+  specs(agent: Agent): ToolSpec[];
+  /** Throws only for faults that are not a tool's, and only after every started body has ended. */
+  run(batch: ToolBatch): Promise<void>;
+}
+
+declare module '../kernel/declarations.ts' {
+  interface Services {
+    tools: Tools;
+  }
+  interface EmitEvents {
+    'tools/progress'(call: ToolCall, body: CardBody): void;
+    'tools/result'(call: ToolCall, result: ToolResult): void;
+  }
+  interface BailEvents {
+    /** The last word before a body runs. A string denies the call for that reason. */
+    'tools/guard'(call: ValidToolCall): string | undefined;
+  }
+  interface WaterfallEvents {
+    /** Innermost, a call that wants a grant or `needsApproval` is asked about, and any other is allowed. */
+    'tools/pre-execute'(call: ValidToolCall): Promise<ToolDecision>;
+    'tools/execute'(call: ValidToolCall): Promise<unknown>;
+    /** Sees every call, denied and invalid ones too. */
+    'tools/post-execute'(outcome: { call: ToolCall; tool?: Tool; result: ToolResult }): Promise<ToolResult>;
+  }
+}

@@ -1,0 +1,45 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+
+export function writeFiles(folder, files = {}) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+}
+
+/**
+ * A throwaway user: a home folder, `$DSH_HOME` inside it, a workspace beside it, and an environment whose
+ * providers point at a closed loopback port. `parent` moves it out of the temp folder, which the sandbox treats
+ * specially.
+ */
+export function makePlace({ files = {}, homeFiles = {}, git = false, parent = tmpdir() } = {}) {
+  const root = realpathSync(mkdtempSync(join(parent, 'dsh-test-')));
+  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
+  const [userHome, workspace] = [join(root, 'home'), join(root, 'project')];
+  for (const folder of [userHome, workspace]) mkdirSync(folder);
+  writeFiles(workspace, files);
+  writeFiles(userHome, homeFiles);
+  const home = join(userHome, '.dsh');
+  const env = {
+    PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
+    LANG: 'C.UTF-8',
+    TERM: 'xterm-256color',
+    HOME: userHome,
+    DSH_HOME: home,
+    DEEPSEEK_BASE_URL: 'http://127.0.0.1:1',
+    OPENAI_BASE_URL: 'http://127.0.0.1:1',
+  };
+  const runGit = (...args) => execFileSync('git', args, { cwd: workspace, env, encoding: 'utf8' });
+  if (git) {
+    runGit('init', '--quiet', '--initial-branch=main');
+    runGit('config', 'user.name', 'Test');
+    runGit('config', 'user.email', 'test@example.invalid');
+    runGit('add', '.');
+    runGit('commit', '--quiet', '--allow-empty', '--message=Start');
+  }
+  return { root, userHome, home, workspace, env, git: runGit };
+}

@@ -1,0 +1,27 @@
+// `npm test` needs only Node and git. A test that needs more is skipped, and says why.
+import { spawnSync } from 'node:child_process';
+import { test } from 'vitest';
+
+const succeeds = (program, ...args) => spawnSync(program, args, { stdio: 'ignore' }).status === 0;
+
+const probes = {
+  bubblewrap: () => succeeds('bwrap', '--unshare-all', '--ro-bind', '/', '/', 'true'),
+  unshare: () => succeeds('unshare', '--user', '--map-root-user', '--mount', '--net', 'true'),
+  'llama-server': () => succeeds('llama-server', '--version'),
+  'a sandbox (bubblewrap or unshare)': () => has('bubblewrap') || has('unshare'),
+};
+const known = new Map();
+
+function has(requirement) {
+  if (!known.has(requirement)) known.set(requirement, probes[requirement]());
+  return known.get(requirement);
+}
+
+/** `test`, for something that needs a system program. */
+export function testWith(requirement) {
+  if (has(requirement)) return test;
+  console.warn(`Skipping tests that need ${requirement}, which does not work on this machine.`);
+  return test.skip;
+}
+
+export const testWithSandbox = testWith('a sandbox (bubblewrap or unshare)');
