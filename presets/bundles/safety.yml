@@ -1,1 +1,9 @@
-plugins: []
+# What the agent may do unasked, and how the user is asked about the rest.
+settings:
+  permission: { row: permissions, key: preset }
+  allow: { row: rules, key: allow, combine: append }
+  deny: { row: rules, key: deny, combine: append }
+plugins:
+  - { id: permissions, name: dsh:safety/permissions }
+  - { id: rules, name: dsh:safety/rules }
+  - { id: approval, name: dsh:safety/approval }

@@ -1,0 +1,81 @@
+// Which permission preset each agent works under. The log holds the choice, so it survives a resume.
+import * as v from 'valibot';
+import type { Agent } from '../../../contracts/agent.ts';
+import type { PermissionPreset } from '../../../contracts/permissions.ts';
+import type { ValidToolCall } from '../../../contracts/tools.ts';
+import { definePlugin } from '../../../kernel/index.ts';
+import { UsageError } from '../../../util/errors.ts';
+
+const PLAN_REFUSAL =
+  'Plan mode allows no writes and no extra access. Finish investigating and present the plan.';
+
+const isUnconfined = (preset: PermissionPreset) => preset.sandbox === 'danger-full-access';
+
+export default definePlugin({
+  name: 'permissions',
+  inject: ['host', 'systemPrompt'],
+  Config: v.strictObject({ preset: v.optional(v.string(), 'workspace-write') }),
+  apply(ctx, config) {
+    const files = ctx.host.presets('permissions') as Record<string, Omit<PermissionPreset, 'name'>>;
+    const presets = new Map(Object.entries(files).map(([name, file]) => [name, { ...file, name }]));
+
+    function named(name: string): PermissionPreset {
+      const found = presets.get(name);
+      if (found) return found;
+      const valid = [...presets.keys()].join(', ');
+      throw new UsageError(
+        'UNKNOWN_PRESET',
+        `There is no permission preset "${name}". Use one of: ${valid}.`,
+      );
+    }
+
+    const configured = named(config.preset);
+    const logged = (agent: Agent) => agent.session.last('permission/preset')?.data.preset;
+    const preset = (agent: Agent) => presets.get(logged(agent) ?? configured.name) ?? configured;
+
+    function show(shown: PermissionPreset): void {
+      const item = { text: shown.name, warning: isUnconfined(shown), order: 10, essential: true };
+      ctx.get('interact')?.status('permission', item);
+    }
+
+    function choose(agent: Agent, name: string): void {
+      const chosen = named(name);
+      if (logged(agent) !== name) agent.session.append('permission/preset', { preset: name });
+      show(chosen);
+    }
+
+    ctx.provide('permissions', { preset, choose, list: () => [...presets.values()] });
+    ctx.systemPrompt.fact({ name: 'permissions', text: (agent) => preset(agent).guidance });
+
+    ctx.on('agent/session-start', (agent) => {
+      const recorded = preset(agent);
+      const isOverruled = ctx.host.isFromCommandLine('permission');
+      if (recorded === configured || !(isOverruled || isUnconfined(recorded))) {
+        show(recorded);
+        return;
+      }
+      choose(agent, configured.name);
+      if (isOverruled) return;
+      const text = `This session last ran under ${recorded.name}, and now runs under ${configured.name}. To go back, pass --permission ${recorded.name}.`;
+      ctx.get('interact')?.notify({ level: 'info', text });
+    });
+
+    // Recorded with the first step rather than at the start, since a session that is never used leaves no file.
+    ctx.on('agent/pre-step', ({ agent }, next) => {
+      if (logged(agent) === undefined) agent.session.append('permission/preset', { preset: configured.name });
+      return next();
+    });
+
+    function planRefusal({ agent, escalation }: ValidToolCall): string | undefined {
+      const wantsMore = Boolean(escalation?.grants.length) || Boolean(escalation?.writes?.length);
+      return wantsMore && preset(agent).planOnly ? PLAN_REFUSAL : undefined;
+    }
+
+    ctx.on('tools/guard', planRefusal);
+    // Guards come after approval, and nobody should be asked about a call that is refused anyway.
+    ctx.on('tools/pre-execute', (call, next) => {
+      const reason = planRefusal(call);
+      return reason === undefined ? next() : { kind: 'deny', reason };
+    });
+  },
+});
