@@ -1,0 +1,59 @@
+// Slash commands. A command reaches the person through `interact`, so it works on every surface.
+import type { Awaitable, Dispose } from '../kernel/index.ts';
+import type { Agent } from './agent.ts';
+
+export interface CommandCall {
+  agent: Agent;
+  /** What follows the name, trimmed. */
+  args: string;
+  /** Aborts when the user interrupts or leaves. */
+  signal: AbortSignal;
+}
+
+export interface Command {
+  /** Letters, digits, `_`, `:` and `-`, without the slash. Letter case does not count when it is typed. */
+  name: string;
+  aliases?: readonly string[];
+  description: string;
+  /** How help shows its arguments, such as `[focus]`. A command without it refuses any. */
+  usage?: string;
+  /** It only shows something or drives the surface, and so leaves no trace in the log. */
+  unlogged?: boolean;
+  /** The text that it returns or throws is shown to the user, and never to the model. */
+  run(call: CommandCall): Awaitable<string | undefined> | Awaitable<void>;
+}
+
+export interface CommandOutcome {
+  kind: 'success' | 'error';
+  text?: string;
+}
+
+export interface Invocation {
+  command: Command;
+  /** A command's own failure is an outcome. Only a broken log makes this throw. */
+  run(signal: AbortSignal): Promise<CommandOutcome>;
+}
+
+export interface Commands {
+  register(command: Command): Dispose;
+  /** What the agent's user can run, sorted by name. */
+  list(agent: Agent): Command[];
+  /**
+   * Gives `undefined` for input that is a message, as one that starts with a path is. Throws `BAD_COMMAND` for
+   * an unknown name or unwanted arguments.
+   */
+  parse(agent: Agent, input: string): Invocation | undefined;
+}
+
+declare module './session.ts' {
+  interface LogEvents {
+    'command/run': { commandId: string; name: string; args?: string };
+    'command/done': { commandId: string } & CommandOutcome;
+  }
+}
+
+declare module '../kernel/declarations.ts' {
+  interface Services {
+    commands: Commands;
+  }
+}

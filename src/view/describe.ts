@@ -1,0 +1,159 @@
+// The words of each item, shared by the terminal UI and plain output.
+import type { Card, CardBody } from '../contracts/card.ts';
+import type { TurnEndReason } from '../contracts/session.ts';
+import { plural } from '../util/text.ts';
+import { bodyLines, folded, type Extent } from './bodies.ts';
+import { cachedShare, compact, dotted, duration } from './figures.ts';
+import { inert, oneLine, shorten } from './inert.ts';
+import type { CardItem, FileChange, Item, Speech, Summary } from './items.ts';
+import { INDENT, line, marked, span, type Line, type Span } from './line.ts';
+
+const MARKS = {
+  user: span('› ', 'accent'),
+  thought: span('~ ', 'muted'),
+  done: span('✓ ', 'success'),
+  failed: span('✗ ', 'error'),
+  'not-run': span('⊘ ', 'warning'),
+  info: span('· ', 'muted'),
+  warning: span('! ', 'warning'),
+  error: span('✗ ', 'error'),
+};
+const USER_LINES = { first: 8, last: 4, length: 2000 };
+const SUMMARY_FILES = 20;
+
+const linesOf = (text: string): string[] => inert(text).trim().split('\n');
+const note = (text: string): Span => span(text && ` · ${text}`, 'muted');
+
+function userLines(text: string): Line[] {
+  const { first, last, length } = USER_LINES;
+  const lines = marked(
+    MARKS.user,
+    linesOf(text).map((typed) => shorten(typed, length)),
+    'strong',
+  );
+  const hidden = lines.length - first - last;
+  if (hidden > 1) lines.splice(first, hidden, line(INDENT, span(folded(hidden), 'muted')));
+  return lines;
+}
+
+function thoughtLine({ text, startedAt, endedAt }: Speech): Line {
+  const seconds = Math.round((endedAt - startedAt) / 1000);
+  const words = `Thought${seconds > 0 ? ` ${seconds}s` : ''}: ${oneLine(text, 160)}`;
+  return { ...line(MARKS.thought, span(words, 'muted')), clip: true };
+}
+
+export const changeSpans = ({ added, removed }: Omit<FileChange, 'created'>): Span[] => [
+  span(added ? ` +${added}` : '', 'success'),
+  span(removed ? ` -${removed}` : '', 'error'),
+];
+
+const titleOf = ({ verb, subject }: Card): string => oneLine(verb ? `${verb} ${subject}` : subject);
+
+/** The first line of a card. `time` is how long it has taken. */
+export function headline(mark: Span, card: Card, time?: string): Line {
+  const { body, detail } = card;
+  const size = body?.kind === 'output' && body.lines > 1 && plural(body.lines, 'line');
+  const changes = body?.kind === 'diff' ? [span(' '), ...changeSpans(body)] : [];
+  return line(mark, span(titleOf(card)), ...changes, note(dotted(detail && oneLine(detail), time, size)));
+}
+
+/** A card's first line, and the body that goes under it. */
+export function cardParts(item: CardItem): { head: Line; body?: CardBody; extent: Extent } {
+  const { card, outcome, problem, ms = 0 } = item;
+  if (outcome === 'not-run') {
+    const why = oneLine(card.detail ?? problem ?? '');
+    return { head: line(MARKS[outcome], span(`Not run: ${titleOf(card)}`), note(why)), extent: 'failed' };
+  }
+  const head = headline(MARKS[outcome], card, ms >= 1000 ? duration(ms) : undefined);
+  if (problem !== undefined)
+    return { head, body: { kind: 'output', text: problem, lines: 0 }, extent: 'failed' };
+  const { body } = card;
+  const staysPinned =
+    body?.kind === 'list' && body.pinned && body.items.some(({ state }) => state !== 'done');
+  return { head, body: staysPinned ? undefined : body, extent: outcome };
+}
+
+/** Reads as `Searched "total" (3 hits) · read a.js, b.js`. */
+function looksLine(cards: readonly Card[]): Line {
+  const spans = cards.flatMap(({ verb = '', subject, detail }, index) => {
+    const continues = index > 0 && verb === (cards[index - 1]?.verb ?? '');
+    const lead = index === 0 ? verb : verb.toLowerCase();
+    return [
+      span(index === 0 ? '' : continues ? ', ' : ' · ', 'muted'),
+      span(oneLine(continues ? subject : `${lead} ${subject}`)),
+      span(detail ? ` (${oneLine(detail)})` : '', 'muted'),
+    ];
+  });
+  return line(MARKS.done, ...spans);
+}
+
+function endingOf(reason: TurnEndReason): [mark: Span, words: string] {
+  switch (reason.kind) {
+    case 'completed':
+      return [MARKS.done, 'Done in'];
+    case 'aborted':
+      return [MARKS['not-run'], 'Interrupted after'];
+    case 'interrupted':
+      return [MARKS.warning, 'dsh stopped before this turn ended'];
+    case 'max-tokens':
+      return [MARKS.warning, "Cut off at the model's output limit after"];
+    case 'blocked':
+    case 'error':
+      return [INDENT, 'Stopped after'];
+  }
+}
+
+function fileLines(files: ReadonlyMap<string, FileChange>): Line[] {
+  const shown = [...files].slice(0, SUMMARY_FILES).map(([path, change]) => ({ path: oneLine(path), change }));
+  const width = Math.min(40, Math.max(...shown.map(({ path }) => path.length)));
+  const lines = shown.map(({ path, change }) =>
+    line(
+      span(change.created ? '  A ' : '  M ', 'muted'),
+      span(`${path.padEnd(width)} `),
+      ...changeSpans(change),
+    ),
+  );
+  const hidden = files.size - shown.length;
+  return hidden > 0 ? [...lines, line(INDENT, span(`… ${plural(hidden, 'more file')}`, 'muted'))] : lines;
+}
+
+function summaryLines({ reason, ms, tally }: Summary): Line[] {
+  const [mark, words] = endingOf(reason);
+  const cached = cachedShare(tally);
+  const input = `${compact(tally.inputTokens)} in${cached ? ` (${cached} cached)` : ''}`;
+  const usage = tally.inputTokens > 0 ? `${input}, ${compact(tally.outputTokens)} out` : '';
+  const cause =
+    reason.kind === 'error' ? reason.failure.message : reason.kind === 'blocked' && reason.message;
+  return [
+    ...(cause ? marked(MARKS.error, linesOf(cause), 'error') : []),
+    line(mark, span(ms === undefined ? words : `${words} ${duration(ms)}`, 'muted'), note(usage)),
+    ...fileLines(tally.files),
+  ];
+}
+
+export function describe(item: Item): Line[] {
+  switch (item.kind) {
+    case 'user':
+      return userLines(item.text);
+    case 'text':
+      return linesOf(item.text).map((text) => line(span(''), span(text)));
+    case 'reasoning':
+      return [thoughtLine(item)];
+    case 'card': {
+      const { head, body, extent } = cardParts(item);
+      return [head, ...(body ? bodyLines(body, extent) : [])];
+    }
+    case 'looks':
+      return [looksLine(item.cards)];
+    case 'notice':
+      return marked(MARKS[item.level], linesOf(item.text), item.level === 'info' ? undefined : item.level);
+    case 'summary':
+      return summaryLines(item);
+  }
+}
+
+const ACTIONS: readonly Item['kind'][] = ['reasoning', 'card', 'looks', 'notice'];
+
+/** Whether an empty line parts two items. A run of actions stays together. */
+export const needsGap = (before: Item['kind'] | undefined, after: Item['kind']): boolean =>
+  before !== undefined && !(ACTIONS.includes(before) && ACTIONS.includes(after));

@@ -1,0 +1,233 @@
+// The pure fold from a log to what a person sees. A live session and a resumed one go through the same code,
+// and it keeps only the latest turns, so its memory does not grow with the session.
+import type { Card, ListItem } from '../contracts/card.ts';
+import type { Chunk, ModelInfo } from '../contracts/llm.ts';
+import { blocksOf, textOf, type Message, type Usage } from '../contracts/message.ts';
+import type { Fold, LogEvents } from '../contracts/session.ts';
+import { NOT_RUN_CODES } from '../contracts/tools.ts';
+import type { CardItem, Item, Speech, Tally } from './items.ts';
+
+const KEPT_TURNS = 3;
+const KEPT_ITEMS = 400;
+const LOOKS_PER_LINE = 12;
+const TITLE_LENGTH = 200;
+
+export interface RunningCard {
+  card: Card;
+  startedAt: number;
+}
+
+export interface View {
+  /** The finished items of the latest turns. They never change again. */
+  items: Item[];
+  /** How many items have ever finished. */
+  count: number;
+  /** What `count` was when each kept turn started. */
+  turnStarts: number[];
+  /** Not finished yet, in the order in which they show. */
+  looks: Card[];
+  speech?: Speech;
+  running: Map<string, RunningCard>;
+  pinned: Map<string, readonly ListItem[]>;
+  turn?: { startedAt: number; hasStarted: boolean; tally: Tally };
+  /** The attempt that follows a failed request, until it gives something. */
+  retry?: { attempt: number; attempts: number; dueAt: number; message: string };
+  /** What the request under way has streamed, which counts only once a message cites it. */
+  streamed: Set<Speech['kind']>;
+  lastEventAt: number;
+  model?: ModelInfo;
+  contextTokens?: number;
+  tally: Tally;
+  /** The start of the first thing that the user said. */
+  title?: string;
+}
+
+const emptyTally = (): Tally => ({ inputTokens: 0, outputTokens: 0, files: new Map() });
+const talliesOf = ({ tally, turn }: View): Tally[] => (turn ? [tally, turn.tally] : [tally]);
+
+/** The items that finished after `view.count` was `count`, as far as they are still kept. */
+export const itemsSince = (view: View, count: number): Item[] =>
+  view.items.slice(Math.max(0, view.items.length - (view.count - count)));
+
+function keep(view: View, item: Item): void {
+  view.count++;
+  if (view.items.push(item) > KEPT_ITEMS) view.items.shift();
+}
+
+function closeOpenItems(view: View): void {
+  if (view.looks.length > 0) keep(view, { kind: 'looks', cards: view.looks });
+  if (view.speech?.text.trim()) keep(view, view.speech);
+  view.looks = [];
+  view.speech = undefined;
+}
+
+function add(view: View, item: Item): void {
+  closeOpenItems(view);
+  keep(view, item);
+}
+
+function speak(view: View, kind: Speech['kind'], text: string, time: number): void {
+  if (view.speech?.kind !== kind) {
+    // Models put stray line breaks between their calls, and those must not split a line of looks.
+    if (!text.trim()) return;
+    closeOpenItems(view);
+    view.speech = { kind, text: '', startedAt: time, endedAt: time };
+  }
+  view.speech.text += text;
+  view.speech.endedAt = time;
+  view.streamed.add(kind);
+}
+
+function stream(view: View, chunk: Chunk, time: number): void {
+  view.retry = undefined;
+  if (chunk.type === 'text-delta') speak(view, 'text', chunk.text, time);
+  if (chunk.type === 'reasoning-delta') speak(view, 'reasoning', chunk.text, time);
+  if (chunk.type !== 'block-start') return;
+  if (view.speech) closeOpenItems(view);
+  if (chunk.block.type !== 'tool-call') speak(view, chunk.block.type, chunk.block.text, time);
+}
+
+function count(view: View, { inputTokens, outputTokens, cacheReadTokens }: Usage): void {
+  view.contextTokens = inputTokens + outputTokens;
+  for (const tally of talliesOf(view)) {
+    tally.inputTokens += inputTokens;
+    tally.outputTokens += outputTokens;
+    if (cacheReadTokens !== undefined) tally.cachedTokens = (tally.cachedTokens ?? 0) + cacheReadTokens;
+  }
+}
+
+function finishReply(view: View, { message, usage }: LogEvents['assistant/message'], time: number): void {
+  // A loop need not log chunks.
+  if (view.streamed.size === 0) {
+    for (const block of message.content)
+      if (block.type === 'text' || block.type === 'reasoning') speak(view, block.type, block.text, time);
+  }
+  if (view.speech) closeOpenItems(view);
+  view.streamed.clear();
+  if (usage) count(view, usage);
+}
+
+function discardReply(view: View): void {
+  if (view.streamed.has('text'))
+    add(view, { kind: 'notice', level: 'warning', text: 'The reply above broke off and was discarded.' });
+  else if (view.speech) closeOpenItems(view);
+  view.streamed.clear();
+}
+
+function hear(view: View, message: Message): void {
+  const { source } = message;
+  if (source.kind === 'context' && source.notice)
+    add(view, { kind: 'notice', level: 'info', text: source.notice });
+  if (source.kind !== 'user') return;
+  const text = textOf(message);
+  view.title ??= text.trim().slice(0, TITLE_LENGTH);
+  add(view, { kind: 'user', text });
+}
+
+function noteEffects(view: View, { body }: Card): void {
+  if (body?.kind === 'list' && body.pinned) {
+    if (body.items.every(({ state }) => state === 'done')) view.pinned.delete(body.pinned);
+    else view.pinned.set(body.pinned, body.items);
+  }
+  if (body?.kind !== 'diff') return;
+  for (const { files } of talliesOf(view)) {
+    const change = files.get(body.path) ?? { added: 0, removed: 0, created: body.created === true };
+    change.added += body.added;
+    change.removed += body.removed;
+    files.set(body.path, change);
+  }
+}
+
+function finishCall(view: View, { message, error, meta }: LogEvents['tool/result'], time: number): void {
+  const callId = blocksOf(message, 'tool-result')[0]?.toolCallId ?? '';
+  const started = view.running.get(callId);
+  view.running.delete(callId);
+  const card = meta ?? started?.card ?? { subject: 'A tool call' };
+  const item: CardItem = { kind: 'card', card, outcome: card.failed ? 'failed' : 'done' };
+  if (error) {
+    item.outcome = NOT_RUN_CODES.includes(error.code) ? 'not-run' : 'failed';
+    item.problem = textOf(message);
+  } else {
+    item.ms = started && time - started.startedAt;
+    noteEffects(view, card);
+  }
+  if (view.looks.length >= LOOKS_PER_LINE) closeOpenItems(view);
+  if (card.quiet && item.outcome === 'done') view.looks.push(card);
+  else add(view, item);
+}
+
+function scheduleRetry(view: View, retry: LogEvents['llm/retry'], time: number): void {
+  const { message } = retry.failure;
+  discardReply(view);
+  if (view.retry?.message !== message) add(view, { kind: 'notice', level: 'warning', text: message });
+  view.retry = {
+    attempt: retry.retry + 1,
+    attempts: retry.maxRetries + 1,
+    dueAt: time + retry.delayMs,
+    message,
+  };
+}
+
+function startTurn(view: View, time: number): void {
+  view.turn = { startedAt: time, hasStarted: false, tally: emptyTally() };
+  if (view.turnStarts.push(view.count) <= KEPT_TURNS) return;
+  view.turnStarts.shift();
+  view.items = itemsSince(view, view.turnStarts[0] ?? 0);
+}
+
+function endTurn(view: View, { reason }: LogEvents['turn/end'], time: number): void {
+  const { startedAt = time, tally = emptyTally() } = view.turn ?? {};
+  // Repair logs the end of a crashed turn at the next start, however much later that is.
+  const ms = reason.kind === 'interrupted' ? undefined : time - startedAt;
+  discardReply(view);
+  add(view, { kind: 'summary', reason, ms, tally });
+  view.running.clear();
+  view.turn = view.retry = undefined;
+}
+
+/** Adds an item that may come in the middle of a reply, without cutting that in two. */
+function aside(view: View, item: Item): void {
+  if (view.speech) keep(view, item);
+  else add(view, item);
+}
+
+type Handler<Data> = (view: View, data: Data, time: number) => unknown;
+
+const HANDLERS: { [Type in keyof LogEvents]?: Handler<LogEvents[Type]> } = {
+  'turn/start': (view, _, time) => startTurn(view, time),
+  'step/start': ({ turn }) => turn && (turn.hasStarted = true),
+  'user/message': hear,
+  'request/context': (view, model) => (view.model = model),
+  'assistant/chunk': (view, { chunk }, time) => stream(view, chunk, time),
+  'assistant/message': finishReply,
+  'llm/retry': scheduleRetry,
+  'tool/call': ({ running }, { callId, name, meta }, startedAt) =>
+    running.set(callId, { card: meta ?? { subject: name }, startedAt }),
+  'tool/result': finishCall,
+  'turn/end': endTurn,
+  'command/run': (view, { name, args = '' }) =>
+    aside(view, { kind: 'user', text: `/${name} ${args}`.trim() }),
+  'command/done': (view, { kind, text }) =>
+    text && aside(view, { kind: 'notice', level: kind === 'error' ? 'error' : 'info', text }),
+};
+
+export const viewFold: Fold<View> = {
+  init: () => ({
+    items: [],
+    count: 0,
+    turnStarts: [],
+    looks: [],
+    running: new Map(),
+    pinned: new Map(),
+    streamed: new Set(),
+    lastEventAt: 0,
+    tally: emptyTally(),
+  }),
+  apply(view, { type, data, time, surfaceOp }) {
+    const handle = HANDLERS[type] as Handler<typeof data> | undefined;
+    // A replacement changes what the model sees. People keep seeing the originals.
+    if (typeof surfaceOp !== 'object') handle?.(view, data, time);
+    view.lastEventAt = time;
+    return view;
+  },
+};

@@ -1,0 +1,25 @@
+// Text from models, files and commands must never drive the terminal, nor read as something that it is not.
+import { stripControls } from '../util/text.ts';
+
+/** Also drops what reorders or breaks a line without being a control character. */
+export const inert = (text: string): string =>
+  stripControls(text).replace(/[\u2028-\u202e\u2066-\u2069]/g, '');
+
+export const shorten = (text: string, length: number): string =>
+  text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+
+export const oneLine = (text: string, length = 300): string =>
+  shorten(
+    inert(text.slice(0, length * 8))
+      .replace(/\s+/g, ' ')
+      .trim(),
+    length,
+  );
+
+/** For what the user approves: nothing is dropped, and whatever would not show is spelt out. */
+export const escapeInvisible = (text: string): string =>
+  text.replace(/(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, (character) => {
+    const code = character.codePointAt(0) ?? 0;
+    if (character === '\t') return '\\t';
+    return code < 0x100 ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u{${code.toString(16)}}`;
+  });

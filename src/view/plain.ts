@@ -1,0 +1,28 @@
+// The transcript as plain text, for output that is not a terminal UI.
+import { describe, needsGap } from './describe.ts';
+import { itemsSince, type View } from './fold.ts';
+import type { Item } from './items.ts';
+
+/** One item, without colours or a final line break. Nothing in it can drive a terminal. */
+export const plainText = (item: Item): string =>
+  describe(item)
+    .map(({ gutter, spans }) => `${gutter.text}${spans.map(({ text }) => text).join('')}`.trimEnd())
+    .join('\n');
+
+/**
+ * Follows a view from where it is now. Call the result after each event: it gives the text of the items that
+ * have finished since and that `wanted` accepts.
+ */
+export function followPlainly(view: View, wanted: (item: Item) => boolean = () => true): () => string {
+  let seen = view.count;
+  let previous: Item['kind'] | undefined;
+  return () => {
+    let text = '';
+    for (const item of itemsSince(view, seen).filter(wanted)) {
+      text += `${needsGap(previous, item.kind) ? '\n' : ''}${plainText(item)}\n`;
+      previous = item.kind;
+    }
+    seen = view.count;
+    return text;
+  };
+}

@@ -1,0 +1,55 @@
+// What the status line, the activity line and the parting line say.
+import type { StatusItem } from '../contracts/interact.ts';
+import { plural } from '../util/text.ts';
+import { changeSpans } from './describe.ts';
+import { cachedShare, clock, compact, dotted } from './figures.ts';
+import type { View } from './fold.ts';
+import { oneLine } from './inert.ts';
+
+const CONTEXT_WARNING = 0.75;
+const SILENCE_MS = 10_000;
+
+/** Unknown figures are left out. `model` stands in until a request has named one. */
+export function statusItems(view: View, model?: string): StatusItem[] {
+  const { contextTokens, tally } = view;
+  const name = view.model?.model ?? model;
+  const window = view.model?.contextWindow;
+  const cached = cachedShare(tally);
+  const items: StatusItem[] = [];
+  if (name) items.push({ text: name, order: 0 });
+  if (contextTokens && window) {
+    const share = contextTokens / window;
+    const text = `ctx ${Math.ceil(100 * share)}%`;
+    items.push({ text, order: 50, warning: share >= CONTEXT_WARNING, essential: true });
+  }
+  if (cached) items.push({ text: `cache ${cached}`, order: 60 });
+  return items;
+}
+
+export function activityOf({ turn, retry, running, lastEventAt }: View, now: number): string | undefined {
+  if (!turn) return undefined;
+  if (retry) {
+    const wait = retry.dueAt - now;
+    return `Attempt ${retry.attempt} of ${retry.attempts}${wait > 0 ? ` in ${clock(wait + 999)}` : ''}`;
+  }
+  const silence = now - lastEventAt;
+  if (running.size === 0 && silence >= SILENCE_MS) return `Waiting for the model, ${clock(silence)}`;
+  return `Working ${clock(now - turn.startedAt)}`;
+}
+
+/** One line on a whole session, of which this run took `ms`. */
+export function recap({ title = '', tally }: View, ms: number): string {
+  const total = { added: 0, removed: 0 };
+  for (const { added, removed } of tally.files.values()) {
+    total.added += added;
+    total.removed += removed;
+  }
+  const changes = changeSpans(total).map(({ text }) => text);
+  const tokens = tally.inputTokens + tally.outputTokens;
+  return dotted(
+    oneLine(title, 40),
+    clock(ms),
+    tally.files.size > 0 && `${plural(tally.files.size, 'file')}${changes.join('')}`,
+    tokens > 0 && `${compact(tokens)} tokens`,
+  );
+}
