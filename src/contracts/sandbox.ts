@@ -23,6 +23,8 @@ export interface Escalation {
   /** The real paths that it reads and writes, which deny rules are checked against. */
   reads?: readonly string[];
   writes?: readonly string[];
+  /** What the pattern of a rule such as `web_fetch(HOST)` is matched against, if there is no command. */
+  target?: string;
   /** The model's reason. */
   justification?: string;
   /** What the user is shown, such as a diff. By default it is the command. */
