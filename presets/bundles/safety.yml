@@ -7,3 +7,5 @@ plugins:
   - { id: permissions, name: dsh:safety/permissions }
   - { id: rules, name: dsh:safety/rules }
   - { id: approval, name: dsh:safety/approval }
+  - { id: storage, name: dsh:session/storage }
+  - { id: storage-json, name: dsh:session/storage-json }

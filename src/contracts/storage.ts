@@ -32,6 +32,8 @@ export interface DomainAddress {
 }
 
 export interface StorageBackend {
+  /** The file that holds the domain, for messages. */
+  locate(address: DomainAddress): string;
   load(address: DomainAddress): Promise<StoredValue | undefined>;
   /** Holds the lock from loading to saving. When the version changes, it keeps a backup of the old value. */
   transact(
