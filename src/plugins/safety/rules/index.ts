@@ -1,21 +1,108 @@
-// Applies the allow and deny rules to every tool call.
+// Applies the deny and allow rules to every tool call, and words the question about what they leave open.
 import * as v from 'valibot';
-import { parseRule } from '../../../contracts/rules.ts';
-import { definePlugin } from '../../../kernel/index.ts';
+import type { ApprovalQuestion } from '../../../contracts/approval.ts';
+import { formatRule, parseRule, type Rule } from '../../../contracts/rules.ts';
+import type { ToolDecision, ValidToolCall } from '../../../contracts/tools.ts';
+import { type Context, definePlugin } from '../../../kernel/index.ts';
+import { messageOf, UsageError } from '../../../util/errors.ts';
+import { RememberedRules } from './remembered.ts';
+
+const loadJudge = () => import('./judge.ts');
+
+function parseRules(setting: string, texts: readonly string[], workspace: string): Rule[] {
+  try {
+    return texts.map((text) => parseRule(text, workspace));
+  } catch (error) {
+    throw new UsageError('INVALID_RULE', `In ${setting}, ${messageOf(error)}`);
+  }
+}
+
+/** An allow pattern that bash cannot read only leads to a question, but such a deny pattern would protect nothing. */
+async function checkDenyPatterns(deny: readonly Rule[], workspace: string): Promise<void> {
+  for (const rule of deny) {
+    const problem = 'pattern' in rule && rule.pattern && (await loadJudge()).patternProblem(rule.pattern);
+    if (!problem) continue;
+    const text = JSON.stringify(formatRule(rule, workspace));
+    throw new UsageError(
+      'INVALID_RULE',
+      `In deny, ${text} is not a valid rule: ${problem}. Write it as in bash.`,
+    );
+  }
+}
+
+/** Any word is a possible tool name, so a misspelt rule shows only once the tools are known. */
+function warnOfUnknownTools(ctx: Context, rules: readonly Rule[]): void {
+  // MCP tools may come later.
+  const named = rules.flatMap((rule) =>
+    rule.kind === 'tool' && !rule.name.startsWith('mcp__') ? rule.name : [],
+  );
+  if (named.length === 0) return;
+  const stop = ctx.on('agent/pre-step', ({ agent }, next) => {
+    void stop();
+    const known = ctx.tools.list(agent).map(({ name }) => name.toLowerCase());
+    for (const name of new Set(named.filter((name) => !known.includes(name.toLowerCase())))) {
+      const text = `A rule names the tool "${name}", which does not exist. Check its spelling.`;
+      ctx.get('interact')?.notify({ level: 'warning', text });
+    }
+    return next();
+  });
+}
+
+/** One answer settles both, so the other listener's question is shown too, and no rule can stand in for it. */
+function joinQuestions(
+  { title, body, facts = [] }: ApprovalQuestion,
+  other: ApprovalQuestion,
+): ApprovalQuestion {
+  return { title, body, facts: [...facts, { label: 'Also', text: other.title }, ...(other.facts ?? [])] };
+}
 
 export default definePlugin({
   name: 'rules',
-  inject: ['host', 'permissions'],
+  inject: ['host', 'permissions', 'tools'],
   Config: v.strictObject({
     allow: v.optional(v.array(v.string()), []),
     deny: v.optional(v.array(v.string()), []),
   }),
-  apply(ctx, config) {
-    for (const text of [...config.allow, ...config.deny]) parseRule(text, ctx.host.workspace);
-    ctx.on('tools/pre-execute', async (call, next) => {
-      const decision = await next();
-      const isWaived = decision.kind === 'ask' && ctx.permissions.preset(call.agent).approval === 'never';
-      return isWaived ? { kind: 'allow' } : decision;
+  async apply(ctx, config) {
+    const { host } = ctx;
+    const { workspace } = host;
+    const allow = parseRules('allow', config.allow, workspace);
+    const deny = parseRules('deny', config.deny, workspace);
+    await checkDenyPatterns(deny, workspace);
+    warnOfUnknownTools(ctx, [...allow, ...deny]);
+
+    const remembered = new RememberedRules(ctx);
+    ctx.provide('rules', {
+      allow,
+      deny,
+      remembered: () => remembered.list(),
+      forget: (rule) => remembered.forget(rule),
     });
+
+    async function decide(call: ValidToolCall, next: () => Promise<ToolDecision>): Promise<ToolDecision> {
+      const preset = ctx.permissions.preset(call.agent);
+      const setting = { workspace, isUnconfined: preset.sandbox === 'danger-full-access' };
+      const rule = deny.length > 0 && (await loadJudge()).denyingRule(deny, call, setting);
+      if (rule) {
+        const reason = `The user's deny rule ${formatRule(rule, workspace)} blocks this. Do not work around it.`;
+        return { kind: 'deny', reason };
+      }
+
+      const decision = await next();
+      // Another listener can waive a tool's own question, but never the one about leaving the sandbox.
+      const toolAsks = decision.kind === 'ask' && call.tool.needsApproval === true;
+      if (decision.kind === 'deny' || !(toolAsks || call.escalation?.grants.length)) return decision;
+
+      const other = decision.kind === 'ask' ? decision.question : undefined;
+      const own =
+        preset.approval === 'never'
+          ? undefined
+          : await (await loadJudge()).questionFor(call, toolAsks, { host, allow, remembered });
+      const question = own && other ? joinQuestions(own, other) : (own ?? other);
+      return question ? { kind: 'ask', question } : { kind: 'allow' };
+    }
+
+    // Outermost, so that no other listener answers before a deny rule is heard.
+    ctx.on('tools/pre-execute', decide, { prepend: true });
   },
 });

@@ -1,0 +1,72 @@
+// Finds the deny rule that blocks a call.
+import type { Rule } from '../../../contracts/rules.ts';
+import type { Grant } from '../../../contracts/sandbox.ts';
+import type { ValidToolCall } from '../../../contracts/tools.ts';
+import { displayPath, isWithin } from '../../../util/paths.ts';
+import { expandPath, realPath } from '../../../util/real-path.ts';
+import { matchesDenyPattern, surveyCommand } from './denied-commands.ts';
+import { fitsText } from './words.ts';
+
+export interface Setting {
+  workspace: string;
+  /** Commands have the network and no sandbox without asking. */
+  isUnconfined: boolean;
+}
+
+function asPath(word: string, cwd: string): string {
+  const path = expandPath(word.replace(/^\$(?:HOME|\{HOME\})(?=\/|$)/, '~'), cwd);
+  try {
+    return realPath(path);
+  } catch {
+    // Most words are not paths at all.
+    return path;
+  }
+}
+
+export function denyingRule(rules: readonly Rule[], call: ValidToolCall, setting: Setting): Rule | undefined {
+  const {
+    grants = [],
+    command,
+    cwd = setting.workspace,
+    reads = [],
+    writes = [],
+    target,
+  } = call.escalation ?? {};
+  const survey = command === undefined ? undefined : surveyCommand(command);
+  const runs = (pattern: string) => survey !== undefined && matchesDenyPattern(pattern, survey);
+  const asksFor = (kind: Grant['kind']) => grants.some((grant) => grant.kind === kind);
+
+  function touches(access: 'read' | 'write', denied: string): boolean {
+    const words = (access === 'read' ? survey?.mentioned : survey?.redirectedTo) ?? [];
+    const paths = [...(access === 'read' ? reads : writes), ...words.map((word) => asPath(word, cwd))];
+    const overlaps = (grant: Grant) =>
+      grant.kind === access && (isWithin(denied, grant.path) || isWithin(grant.path, denied));
+    return paths.some((path) => isWithin(denied, path)) || grants.some(overlaps);
+  }
+
+  function aimsAt(pattern: string): boolean {
+    const paths = [...reads, ...writes].flatMap((path) => [path, displayPath(path, setting.workspace)]);
+    const subjects = target === undefined ? paths : [target, ...paths];
+    return (
+      runs(pattern) || subjects.some((subject) => fitsText(pattern.toLowerCase(), subject.toLowerCase()))
+    );
+  }
+
+  return rules.find((rule) => {
+    switch (rule.kind) {
+      case 'network':
+      case 'unsandboxed': {
+        // Leaving the sandbox brings the network with it.
+        const asks = asksFor(rule.kind) || asksFor('unsandboxed');
+        return rule.pattern === undefined ? asks : (asks || setting.isUnconfined) && runs(rule.pattern);
+      }
+      case 'read':
+      case 'write':
+        return touches(rule.kind, rule.path);
+      case 'tool':
+        return rule.name.toLowerCase() === call.name.toLowerCase() && (!rule.pattern || aimsAt(rule.pattern));
+      default:
+        return false;
+    }
+  });
+}

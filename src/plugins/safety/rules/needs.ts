@@ -1,0 +1,41 @@
+// What a call needs consent for, and whether allow rules give it.
+import type { Rule } from '../../../contracts/rules.ts';
+import type { Escalation, Grant } from '../../../contracts/sandbox.ts';
+import type { ValidToolCall } from '../../../contracts/tools.ts';
+import { isWithin } from '../../../util/paths.ts';
+import { coversCommand } from './allowed-commands.ts';
+import { fitsText } from './words.ts';
+
+export type Need = Grant | { kind: 'tool'; name: string };
+type PatternNeed = Exclude<Need, { path: string }>;
+
+export function needsOf({ escalation, name }: ValidToolCall, toolAsks: boolean): Need[] {
+  const grants = escalation?.grants ?? [];
+  const widest = grants.find(({ kind }) => kind === 'unsandboxed');
+  const distinct = new Map(
+    grants.map((grant) => [`${grant.kind} ${'path' in grant ? grant.path : ''}`, grant]),
+  );
+  return [...(widest ? [widest] : distinct.values()), ...(toolAsks ? [{ kind: 'tool', name } as const] : [])];
+}
+
+/** The command without the line ending that models often add. Other blanks may be part of a word. */
+export const commandOf = (escalation?: Escalation): string | undefined =>
+  escalation?.command?.replace(/\n$/, '');
+
+/** The patterns of the rules that are about this need. A rule without one covers everything. */
+export function patternsFor(need: PatternNeed, rules: readonly Rule[]): string[] {
+  const nameOf = (item: Need | Rule) =>
+    item.kind === 'tool' ? `tool ${item.name.toLowerCase()}` : item.kind;
+  return rules
+    .filter((rule) => nameOf(rule) === nameOf(need))
+    .map((rule) => ('pattern' in rule ? rule.pattern : undefined) ?? '*');
+}
+
+export function isAllowed(need: Need, rules: readonly Rule[], escalation?: Escalation): boolean {
+  if ('path' in need) return rules.some((rule) => rule.kind === need.kind && isWithin(rule.path, need.path));
+  const patterns = patternsFor(need, rules);
+  const command = commandOf(escalation);
+  if (command !== undefined) return coversCommand(patterns, command);
+  const target = need.kind === 'tool' ? (escalation?.target ?? '') : '';
+  return patterns.some((pattern) => fitsText(pattern.toLowerCase(), target.toLowerCase()));
+}

@@ -1,0 +1,72 @@
+// The words of an approval question. Everything that one call needs is asked at once.
+import type { ApprovalQuestion } from '../../../contracts/approval.ts';
+import type { CardBody } from '../../../contracts/card.ts';
+import { formatRule, type Rule } from '../../../contracts/rules.ts';
+import type { ValidToolCall } from '../../../contracts/tools.ts';
+import { displayPath } from '../../../util/paths.ts';
+import type { Need } from './needs.ts';
+
+const listed = (items: readonly string[]): string =>
+  items.length > 1 ? `${items.slice(0, -1).join(', ')} and ${items.at(-1) ?? ''}` : items.join('');
+
+function actionOf(need: Need, { escalation }: ValidToolCall, workspace: string): string {
+  switch (need.kind) {
+    case 'network':
+      return 'use the network';
+    case 'unsandboxed':
+      return 'run outside the sandbox';
+    case 'tool':
+      return escalation?.target === undefined ? 'run' : `use ${escalation.target}`;
+    default: {
+      const path = need.path === workspace ? 'the workspace' : displayPath(need.path, workspace);
+      return `${need.kind === 'read' ? 'read' : 'write to'} ${path}`;
+    }
+  }
+}
+
+/** Tells of all the call's grants, including those that a rule has already given. */
+function effectOf({ escalation }: ValidToolCall): string | undefined {
+  const { grants = [], command } = escalation ?? {};
+  if (grants.some(({ kind }) => kind === 'unsandboxed'))
+    return 'it can do all that you can: change any file, read your secrets and reach any host';
+  if (grants.length === 0 || command === undefined) return undefined;
+  const hasNetwork = grants.some(({ kind }) => kind === 'network');
+  const paths = grants.flatMap((grant) =>
+    'path' in grant ? [`${grant.kind === 'read' ? 'read' : 'change'} ${displayPath(grant.path)}`] : [],
+  );
+  if (paths.length === 0) return 'it can reach any host; files stay confined and secrets hidden';
+  const abilities = listed(hasNetwork ? ['reach any host', ...paths] : paths);
+  return `it can ${abilities}; the rest of the sandbox stays on`;
+}
+
+function bodyOf({ escalation, args }: ValidToolCall): CardBody {
+  return escalation?.preview ?? { kind: 'code', text: escalation?.command ?? JSON.stringify(args, null, 2) };
+}
+
+export function wordQuestion(
+  call: ValidToolCall,
+  needs: readonly Need[],
+  workspace: string,
+): ApprovalQuestion {
+  const { command, cwd = workspace, justification } = call.escalation ?? {};
+  const actions = listed(needs.map((need) => actionOf(need, call, workspace)));
+  const facts = Object.entries({
+    Where: command === undefined ? undefined : displayPath(cwd),
+    Reason: justification?.trim() ? `"${justification.trim()}" (the model)` : undefined,
+    Effect: effectOf(call),
+  });
+  return {
+    title: `Let ${command === undefined ? `the ${call.name} tool` : 'this command'} ${actions}?`,
+    body: bodyOf(call),
+    facts: facts.flatMap(([label, text]) => (text === undefined ? [] : [{ label, text }])),
+  };
+}
+
+/** Shows every rule in full, since these are what is stored. */
+export function wordAlways(rules: readonly Rule[], workspace: string): { label: string; detail: string } {
+  const patterns = rules.map((rule) => (rule.kind === 'network' ? rule.pattern : undefined));
+  const label = patterns.every((pattern) => pattern !== undefined)
+    ? `always allow the network for: ${patterns.join(', ')}`
+    : `always allow: ${rules.map((rule) => formatRule(rule, workspace)).join(', ')}`;
+  return { label, detail: `in ${displayPath(workspace)}, until removed with dsh permissions` };
+}
