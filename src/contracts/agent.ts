@@ -50,7 +50,7 @@ export interface Turn {
    * The input for the coming step: all next-step messages, plus one followup the first time. It stays in the
    * inbox until it is logged or withdrawn, so a crash in between loses nothing.
    */
-  claim(): Message[];
+  claim: () => Message[];
 }
 
 /** Runs the steps of one turn. The driver logs the turn's start and end, and closes what a throw left open. */

@@ -88,13 +88,15 @@ export const failureOf = (error: unknown): Failure => ({
   message: messageOf(error),
 });
 
+/** A provider's server, behind the transport that all wires share. */
 export interface Endpoint {
   /** The provider's name as people know it. */
   label: string;
-  baseUrl?: string;
   apiKey?: string;
-  /** Where the key came from, for errors. */
-  apiKeyEnv?: string;
+  /** Posts the call's body to a path under the base URL, and gives the data of each server-sent event. */
+  events(path: string, headers: Record<string, string>, call: ModelCall): AsyncIterable<string>;
+  /** Classifies an error that arrived inside a stream. */
+  failure(payload: unknown): ModelError;
 }
 
 export interface Adapter {

@@ -16,14 +16,14 @@ export interface SessionSummary extends StoredSession {
 export interface LogReader {
   readonly header: SessionHeader;
   /**
-   * Streams the events from `seq` on, changing nothing. A torn last record is left out, other damage that cost
-   * no event goes to `warn`, and a gap throws.
+   * Streams the events from `from` on, changing nothing. A torn last record is left out, other damage that cost
+   * no event goes to `warn`, and a gap or an event that this version must not ignore throws `LOG_DAMAGED`.
    */
   read(from?: number, warn?: (message: string) => void): Iterable<LogEvent>;
 }
 
 export interface LogWriter extends LogReader {
-  /** Hands events to the operating system. If it throws, it keeps them and tries again at the next call. */
+  /** Hands events to the operating system. If it throws, none of them was stored. */
   append(events: readonly LogEvent[]): void;
   sync(): Promise<void>;
   /** Releases the writer lock. */

@@ -49,6 +49,24 @@ export interface CoreLogEvents {
   'session/end-seed': Record<string, never>;
 }
 
+const coreEvents: Record<keyof CoreLogEvents, true> = {
+  'turn/start': true,
+  'turn/end': true,
+  'step/start': true,
+  'step/end': true,
+  'user/message': true,
+  'assistant/chunk': true,
+  'assistant/message': true,
+  'tool/call': true,
+  'tool/result': true,
+  'request/header': true,
+  'request/context': true,
+  'request/sent': true,
+  'session/end-seed': true,
+};
+
+export const isCoreEvent = (type: string): boolean => Object.hasOwn(coreEvents, type);
+
 /** Contracts and plugins merge their own events in. Those are logged as `ignorable`. */
 export interface LogEvents extends CoreLogEvents {}
 
@@ -74,6 +92,8 @@ export interface Session {
   readonly length: number;
   /** Validates and commits an event, then emits `session/event`. It reaches the disk within 200 ms. */
   append<Type extends keyof LogEvents>(type: Type, data: LogEvents[Type], links?: EventLinks): LogEvent<Type>;
+  /** Ends the open turn, after answering its dangling calls and ending its step. */
+  endTurn(reason: TurnEndReason): void;
   last<Type extends keyof LogEvents>(type: Type): LogEvent<Type> | undefined;
   /** The history that the model sees. A message is the same object from one call to the next. */
   deriveMessages(): readonly Message[];
@@ -97,8 +117,11 @@ export interface Sessions {
   create(): Session;
   /** Takes the writer lock, loads the log and repairs what a crash left open. */
   open(id: string): Session;
-  /** A new session that starts with the first `length` events of another, which must end outside a turn. */
-  fork(id: string, length?: number): Session;
+  /**
+   * Stores a new session that starts with the first `length` events of another, and gives its id. They must end
+   * outside a turn. By default they are all the finished turns that can be read.
+   */
+  fork(id: string, length?: number): Promise<string>;
   /** Keeps `fold` current for every session, in the same pass that loads it. Gives the way to read it. */
   fold<State>(fold: Fold<State>): ((session: Session) => State) & { dispose: Dispose };
 }

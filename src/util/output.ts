@@ -1,0 +1,24 @@
+// Plain output, for everything but the interactive interface.
+import { stripControls } from './text.ts';
+
+const withNewline = (text: string) => (text.endsWith('\n') ? text : `${text}\n`);
+
+/** A pipe gets the text as it is, and a terminal gets it without control codes. Resolves once it is written. */
+export function printOutput(text: string): Promise<void> {
+  const { stdout } = process;
+  // A reader that has gone, as `head` does, is not an error.
+  if (stdout.listenerCount('error') === 0) stdout.on('error', () => undefined);
+  return new Promise((resolve, reject) => {
+    stdout.write(
+      withNewline(stdout.isTTY ? stripControls(text) : text),
+      (error?: NodeJS.ErrnoException | null) => {
+        if (error && error.code !== 'EPIPE') reject(error);
+        else resolve();
+      },
+    );
+  });
+}
+
+export function printError(text: string): void {
+  console.error(stripControls(text));
+}
