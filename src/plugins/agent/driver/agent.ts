@@ -1,0 +1,180 @@
+// Decides when an agent's turns run. What happens inside one is up to the loop.
+import type { Agent, AgentLoop, AgentPhase, Inbox, InboxQueue } from '../../../contracts/agent.ts';
+import { failureOf } from '../../../contracts/llm.ts';
+import { userMessage, type Message } from '../../../contracts/message.ts';
+import type { CancelCause, Session, TurnEndReason } from '../../../contracts/session.ts';
+import type { Context } from '../../../kernel/index.ts';
+import { DshError } from '../../../util/errors.ts';
+import { QUEUES } from './inbox.ts';
+
+export class DrivenAgent implements Agent {
+  readonly id: string;
+  readonly session: Session;
+  readonly ctx: Context;
+  phase: AgentPhase = 'idle';
+
+  readonly #loop: AgentLoop;
+  readonly #inboxOf: (session: Session) => Inbox;
+  #work?: { abort: AbortController; cause?: CancelCause };
+  #busy?: Promise<unknown>;
+  /** A wake that no step has answered yet. */
+  #latched = false;
+  #stopped = false;
+
+  constructor(ctx: Context, session: Session, loop: AgentLoop, inboxOf: (session: Session) => Inbox) {
+    this.id = session.id;
+    this.session = session;
+    this.ctx = ctx;
+    this.#loop = loop;
+    this.#inboxOf = inboxOf;
+  }
+
+  get inbox(): Inbox {
+    return this.#inboxOf(this.session);
+  }
+
+  followup(input: string | Message): void {
+    this.#enqueue('next-turn', input);
+    this.#wake();
+  }
+
+  steer(input: string | Message): void {
+    this.#enqueue('next-step', input);
+    this.#wake();
+  }
+
+  inject(input: string | Message): void {
+    this.#enqueue('next-step', input);
+  }
+
+  withdraw(messageId: string): void {
+    for (const target of QUEUES) {
+      const start = this.inbox[target].findIndex(({ id }) => id === messageId);
+      if (start === -1) continue;
+      this.session.append('agent/inbox/spliced', {
+        target,
+        start,
+        removedCount: 1,
+        inserted: [],
+        outcome: 'withdrawn',
+      });
+    }
+  }
+
+  retry(): void {
+    if (this.session.deriveMessages().length > 0 || this.#hasInput()) this.#wake();
+  }
+
+  cancel(cause: CancelCause, { keepInbox = false } = {}): void {
+    this.#latched = false;
+    for (const target of keepInbox ? [] : QUEUES) {
+      const removedCount = this.inbox[target].length;
+      if (removedCount === 0) continue;
+      this.session.append('agent/inbox/spliced', {
+        target,
+        start: 0,
+        removedCount,
+        inserted: [],
+        outcome: 'cancelled',
+      });
+    }
+    if (!this.#work) return;
+    this.#work.cause ??= cause;
+    this.#work.abort.abort(new DshError('ABORTED', 'Interrupted.'));
+  }
+
+  maintain<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.phase !== 'idle' || this.#stopped) {
+      return Promise.reject(new DshError('AGENT_BUSY', 'The agent is busy. Wait for it, or interrupt it.'));
+    }
+    return this.#occupy('maintenance', work);
+  }
+
+  async idle(): Promise<void> {
+    while (this.#busy) await this.#busy;
+  }
+
+  dispose(): Promise<void> {
+    return this.ctx.fiber.dispose();
+  }
+
+  /** Ends its work for good, keeping the inbox for a resume. */
+  stop(): Promise<void> {
+    this.#stopped = true;
+    this.cancel('disposed', { keepInbox: true });
+    return this.idle();
+  }
+
+  #enqueue(target: InboxQueue, input: string | Message): void {
+    const inserted = [typeof input === 'string' ? userMessage(input) : input];
+    this.session.append('agent/inbox/spliced', { target, start: this.inbox[target].length, inserted });
+  }
+
+  #hasInput(): boolean {
+    return QUEUES.some((queue) => this.inbox[queue].length > 0);
+  }
+
+  #wake(): void {
+    if (this.#stopped) return;
+    if (this.phase === 'idle') void this.#occupy('running', (signal) => this.#runTurn(signal));
+    else this.#latched = true;
+  }
+
+  /** Holds a phase for the length of `work`, and then replays a latched wake. */
+  #occupy<T>(phase: AgentPhase, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const abort = new AbortController();
+    this.#work = { abort };
+    this.#latched = false;
+    const done = Promise.resolve(abort.signal).then(work);
+    const release = () => {
+      this.#work = this.#busy = undefined;
+      if (this.#latched && this.#hasInput() && !this.#stopped) {
+        void this.#occupy('running', (signal) => this.#runTurn(signal));
+      } else this.#enter('idle');
+    };
+    this.#busy = done.then(release, release);
+    this.#enter(phase);
+    return done;
+  }
+
+  #enter(phase: AgentPhase): void {
+    if (this.phase === phase) return;
+    this.phase = phase;
+    this.ctx.emit('agent/phase', this, phase);
+  }
+
+  async #runTurn(signal: AbortSignal): Promise<void> {
+    const { session } = this;
+    try {
+      const turn = (session.last('turn/start')?.data.turn ?? 0) + 1;
+      session.append('turn/start', { turn });
+      const reason = await this.#outcomeOf(turn, signal);
+      session.endTurn(reason);
+      // After a failure or an interruption, queued turns wait for the user.
+      if (reason.kind === 'completed' && !signal.aborted && this.inbox['next-turn'].length > 0)
+        this.#latched = true;
+      await session.flush();
+    } catch (error) {
+      this.#latched = false;
+      this.ctx.emit('agent/error', this, error);
+    }
+  }
+
+  async #outcomeOf(turn: number, signal: AbortSignal): Promise<TurnEndReason> {
+    let followups = 1;
+    const claim = () => {
+      signal.throwIfAborted();
+      this.#latched = false;
+      const input = [...this.inbox['next-step'], ...this.inbox['next-turn'].slice(0, followups)];
+      followups = 0;
+      return input;
+    };
+    try {
+      return await this.#loop.runTurn({ agent: this, turn, signal, claim });
+    } catch (error) {
+      if (this.#work?.cause) return { kind: 'aborted', cause: this.#work.cause };
+      this.ctx.emit('agent/error', this, error);
+      return { kind: 'error', failure: failureOf(error) };
+    }
+  }
+}

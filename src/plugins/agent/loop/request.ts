@@ -1,0 +1,77 @@
+// Builds a request from the log, records it there, and streams the reply into it.
+import type { StepContext } from '../../../contracts/agent.ts';
+import { ModelError, type ModelCall, type PinnedModel, type RequestHeader } from '../../../contracts/llm.ts';
+import { RequestHasher } from '../../../contracts/request-hash.ts';
+import type { Session } from '../../../contracts/session.ts';
+import type { Context } from '../../../kernel/index.ts';
+import { Reply, type FinishedReply } from './reply.ts';
+
+const hashers = new WeakMap<Session, RequestHasher>();
+const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
+/** Gives the header as the log has it, which stays the same object until it changes. */
+function logHeader(session: Session, header: RequestHeader): RequestHeader {
+  const last = session.last('request/header');
+  const resumed = last !== undefined && last.seq < (session.last('session/end-seed')?.seq ?? 0);
+  if (last && !resumed && isSame(last.data.header, header)) return last.data.header;
+  const reason = !last ? 'initial' : resumed ? 'resume' : 'change';
+  return session.append('request/header', { header, reason }).data.header;
+}
+
+function logRequest(ctx: Context, { agent, turn, step, signal }: StepContext, model: PinnedModel): ModelCall {
+  const { session } = agent;
+  const { config, adapterDefaults, adapter, info } = model;
+  const system = ctx.systemPrompt.assemble(agent, config);
+  const header = logHeader(session, { config, system, tools: ctx.tools.specs(agent), adapterDefaults });
+  if (!isSame(session.last('request/context')?.data, info)) session.append('request/context', info);
+
+  const request = { header, messages: session.deriveMessages() };
+  const body = model.encode(request);
+  const hasher = hashers.get(session) ?? new RequestHasher();
+  hashers.set(session, hasher);
+  session.append('request/sent', {
+    turn,
+    step,
+    hash: hasher.request(request),
+    adapter,
+    bodyHash: hasher.body(body),
+  });
+  session.write();
+  return { ...request, body, signal };
+}
+
+async function streamReply(here: StepContext, model: PinnedModel, call: ModelCall): Promise<FinishedReply> {
+  const reply = new Reply(here, model.config);
+  try {
+    for await (const chunk of here.agent.ctx.waterfall('llm/stream', call, (sent) => model.stream(sent))) {
+      here.signal.throwIfAborted();
+      reply.take(chunk);
+    }
+  } catch (error) {
+    reply.abandon({ keepText: here.signal.aborted });
+    throw error;
+  }
+  return reply.finish();
+}
+
+/** Each attempt is built afresh, since an error's listener may have changed the history or the model. */
+export async function askModel(ctx: Context, here: StepContext): Promise<FinishedReply> {
+  const { agent, signal } = here;
+  for (let attempt = 1; ; attempt++) {
+    const config = await agent.ctx.waterfall('agent/request', here, () =>
+      Promise.resolve(ctx.llm.select(agent.session)),
+    );
+    signal.throwIfAborted();
+    const model = ctx.llm.pin(config);
+    try {
+      return await streamReply(here, model, logRequest(ctx, here, model));
+    } catch (error) {
+      if (signal.aborted || !(error instanceof ModelError)) throw error;
+      const failed = { ...here, error, attempt };
+      const verdict = await agent.ctx.waterfall('agent/request-error', failed, () =>
+        Promise.resolve('fail' as const),
+      );
+      if (verdict === 'fail') throw error;
+    }
+  }
+}

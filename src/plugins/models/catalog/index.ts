@@ -1,0 +1,39 @@
+// Registers the providers of the presets, with the user's additions and changes.
+import * as v from 'valibot';
+import { definePlugin } from '../../../kernel/index.ts';
+import { UsageError } from '../../../util/errors.ts';
+
+const text = v.optional(v.string());
+const count = v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)));
+
+const ProviderConfig = v.strictObject({
+  label: text,
+  wire: text,
+  baseUrl: text,
+  baseUrlEnv: text,
+  apiKey: text,
+  apiKeyEnv: text,
+  keyOptional: v.optional(v.boolean()),
+  defaultModel: text,
+  models: v.optional(
+    v.record(v.string(), v.nullish(v.strictObject({ contextWindow: count, maxTokens: count }), {})),
+  ),
+  adapterDefaults: v.optional(v.record(v.string(), v.union([v.string(), v.number(), v.boolean()]))),
+});
+const Providers = v.optional(v.record(v.string(), ProviderConfig), {});
+
+export default definePlugin({
+  name: 'catalog',
+  inject: ['llm'],
+  Config: v.strictObject({ providers: Providers, overrides: Providers }),
+  apply(ctx, { providers, overrides }) {
+    for (const name of Object.keys({ ...providers, ...overrides })) {
+      const [shipped, own] = [providers[name], overrides[name]];
+      const { wire = 'chat', ...provider } = { ...shipped, ...own };
+      if (!provider.baseUrl && !provider.baseUrlEnv)
+        throw new UsageError('INVALID_CONFIG', `providers.${name} needs a baseUrl.`);
+      const models = { ...shipped?.models, ...own?.models };
+      ctx.llm.registerProvider({ defaultModel: Object.keys(models)[0], ...provider, name, wire, models });
+    }
+  },
+});

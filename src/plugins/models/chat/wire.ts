@@ -1,0 +1,42 @@
+// A chunk as compatible servers send it: any field may be missing or null.
+import type { Usage } from '../../../contracts/message.ts';
+import type { Json, JsonObject } from '../../../util/json.ts';
+
+type Loose<T> = { [Key in keyof T]?: T[Key] | null };
+
+export type WireCall = Loose<{
+  index: number;
+  id: string;
+  function: Loose<{ name: string; arguments: string | JsonObject }>;
+  extra_content: Json;
+}>;
+
+export type WireDelta = Loose<{
+  content: string;
+  refusal: string;
+  reasoning_content: string;
+  reasoning: string;
+  reasoning_details: JsonObject[];
+  tool_calls: WireCall[];
+}>;
+
+type WireUsage = Loose<{
+  prompt_tokens: number;
+  completion_tokens: number;
+  prompt_cache_hit_tokens: number;
+  prompt_tokens_details: Loose<{ cached_tokens: number }>;
+  completion_tokens_details: Loose<{ reasoning_tokens: number }>;
+}>;
+
+export type WireChunk = Loose<{
+  choices: Loose<{ delta: WireDelta; finish_reason: string; error: unknown }>[];
+  usage: WireUsage;
+  error: unknown;
+}>;
+
+export const usageOf = (usage: WireUsage): Usage => ({
+  inputTokens: usage.prompt_tokens ?? 0,
+  outputTokens: usage.completion_tokens ?? 0,
+  cacheReadTokens: usage.prompt_cache_hit_tokens ?? usage.prompt_tokens_details?.cached_tokens ?? undefined,
+  reasoningTokens: usage.completion_tokens_details?.reasoning_tokens ?? undefined,
+});

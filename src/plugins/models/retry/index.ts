@@ -1,0 +1,41 @@
+// Tries a model request again when waiting may cure its failure.
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as v from 'valibot';
+import { failureOf, type ModelErrorCode } from '../../../contracts/llm.ts';
+import { definePlugin } from '../../../kernel/index.ts';
+
+const PASSING: readonly ModelErrorCode[] = ['EMPTY_RESPONSE', 'RATE_LIMIT', 'SERVER', 'TIMEOUT', 'TRANSPORT'];
+const JITTER = 0.1;
+
+const amount = (fallback: number) => v.optional(v.pipe(v.number(), v.integer(), v.minValue(0)), fallback);
+
+export default definePlugin({
+  name: 'retry',
+  Config: v.strictObject({
+    maxRetries: amount(5),
+    firstDelayMs: amount(500),
+    maxDelayMs: amount(10_000),
+    maxRetryAfterMs: amount(60_000),
+  }),
+  apply(ctx, { maxRetries, firstDelayMs, maxDelayMs, maxRetryAfterMs }) {
+    ctx.on('agent/request-error', async ({ agent, turn, step, signal, error, attempt }, next) => {
+      const { retryable = PASSING.includes(error.code), retryAfterMs } = error.advice;
+      if (!retryable || attempt > maxRetries) return next();
+      const backOff =
+        Math.min(firstDelayMs * 2 ** (attempt - 1), maxDelayMs) * (1 + JITTER * (2 * Math.random() - 1));
+      const delayMs = Math.round(
+        retryAfterMs === undefined ? backOff : Math.min(retryAfterMs, maxRetryAfterMs),
+      );
+      agent.session.append('llm/retry', {
+        turn,
+        step,
+        retry: attempt,
+        maxRetries,
+        delayMs,
+        failure: failureOf(error),
+      });
+      await sleep(delayMs, undefined, { signal });
+      return 'retry';
+    });
+  },
+});

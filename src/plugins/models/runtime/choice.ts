@@ -1,0 +1,44 @@
+// Works out which model a name, or no name at all, stands for.
+import type { ModelConfig, Provider } from '../../../contracts/llm.ts';
+import { UsageError } from '../../../util/errors.ts';
+
+export const keyHint = (variable: string): string => `Set ${variable} in your environment or in ~/.dsh/.env`;
+
+function noModel(providers: readonly Provider[], withKey: Provider | undefined): UsageError {
+  if (withKey)
+    return new UsageError('NO_MODEL', `Name the model to use, as in: dsh --model ${withKey.name}/NAME`);
+  const variable = providers.find(({ apiKeyEnv }) => apiKeyEnv)?.apiKeyEnv;
+  const advice = variable ? keyHint(variable) : 'Add one under "providers" in config';
+  return new UsageError(
+    'NO_KEY',
+    `No model provider has a key. ${advice}, or try "dsh demo", which needs none.`,
+  );
+}
+
+/** `name` is `provider/model` or `model`. A model's own name may hold a slash. */
+export function chooseModel(
+  name: string | undefined,
+  providers: readonly Provider[],
+  hasKey: (provider: Provider) => boolean,
+): ModelConfig {
+  const withKey = providers.filter(hasKey);
+  if (!name) {
+    const provider = withKey.find(({ defaultModel }) => defaultModel);
+    if (!provider?.defaultModel) throw noModel(providers, withKey[0]);
+    return { provider: provider.name, model: provider.defaultModel };
+  }
+  const [prefix, ...rest] = name.split('/');
+  const named = providers.find(
+    (provider) => provider.name === prefix?.toLowerCase() || provider.name === prefix,
+  );
+  const model = named ? rest.join('/') || named.defaultModel : name;
+  const provider =
+    named ?? [...withKey, ...providers].find(({ models = {} }) => name in models) ?? withKey[0];
+  if (provider && model) return { provider: provider.name, model };
+  if (provider) throw noModel(providers, provider);
+  const choices = providers.map((each) => each.name).join(', ');
+  throw new UsageError(
+    'NO_PROVIDER',
+    `No provider with a key can serve "${name}". Write it as PROVIDER/${name}, with one of: ${choices}.`,
+  );
+}

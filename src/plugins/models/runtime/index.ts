@@ -1,0 +1,114 @@
+// The `llm` service: joins a provider, its key and its adapter into a model that can be called.
+import * as v from 'valibot';
+import type { Adapter, Llm, ModelConfig, PinnedModel, Provider } from '../../../contracts/llm.ts';
+import type { Session } from '../../../contracts/session.ts';
+import { definePlugin, perCaller, ScopedRegistry, type Context } from '../../../kernel/index.ts';
+import { UsageError } from '../../../util/errors.ts';
+import { chooseModel, keyHint } from './choice.ts';
+import type { Server } from './failures.ts';
+import { Transport } from './transport.ts';
+
+/** For a model that the catalogue lacks. */
+const CAUTIOUS_CONTEXT_WINDOW = 64_000;
+
+const milliseconds = (fallback: number) =>
+  v.optional(v.pipe(v.number(), v.minValue(1), v.maxValue(2 ** 31 - 1)), fallback);
+
+export default definePlugin({
+  name: 'llm',
+  inject: ['host', 'credentials'],
+  Config: v.strictObject({
+    model: v.optional(v.string()),
+    effort: v.optional(v.picklist(['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'])),
+    silenceMs: milliseconds(300_000),
+    stallMs: milliseconds(660_000),
+  }),
+  apply(ctx, config) {
+    const { host } = ctx;
+    const adapters = new ScopedRegistry<Adapter>('model adapter');
+    // In the order of registration, which is the order of preference.
+    const providers = new Map<string, Provider>();
+    const transport = new Transport(config, `dsh/${host.version}`);
+    ctx.effect(() => () => transport.close());
+
+    const keyOf = ({ apiKey, apiKeyEnv }: Provider) =>
+      apiKey?.trim() || (apiKeyEnv ? ctx.credentials.resolve(apiKeyEnv) : undefined);
+
+    function select(session: Session): ModelConfig {
+      const last = session.last('request/header')?.data.header.config;
+      const keepsModel = last && providers.has(last.provider) && !host.isFromCommandLine('model');
+      const { provider, model } = keepsModel
+        ? last
+        : chooseModel(config.model, [...providers.values()], (each) => keyOf(each) !== undefined);
+      const effort = keepsModel && !host.isFromCommandLine('effort') ? last.effort : config.effort;
+      return { provider, model, effort, maxTokens: providers.get(provider)?.models?.[model]?.maxTokens };
+    }
+
+    function serverOf(provider: Provider): Server {
+      const { name, label = name, apiKeyEnv, baseUrlEnv } = provider;
+      const apiKey = keyOf(provider);
+      const keySource = provider.apiKey || !apiKeyEnv ? `providers.${name}.apiKey` : apiKeyEnv;
+      if (!apiKey && apiKeyEnv && !provider.keyOptional)
+        throw new UsageError('NO_KEY', `${label} needs a key. ${keyHint(apiKeyEnv)}.`);
+      if (apiKey && /[^ -~]/.test(apiKey))
+        throw new UsageError(
+          'INVALID_KEY',
+          `The key in ${keySource} holds a character that no key has. Copy it again.`,
+        );
+      const fromEnv = baseUrlEnv ? host.env(baseUrlEnv) : undefined;
+      const baseUrlSource =
+        baseUrlEnv && (fromEnv || !provider.baseUrl) ? baseUrlEnv : `providers.${name}.baseUrl`;
+      // An adapter that needs no server, such as the scripted one, never uses the address.
+      const baseUrl = URL.parse(fromEnv ?? provider.baseUrl ?? (baseUrlEnv ? '' : 'http://unused.invalid'));
+      if (!baseUrl || !/^https?:$/.test(baseUrl.protocol)) {
+        throw new UsageError(
+          'INVALID_URL',
+          `${baseUrlSource} must be a URL that starts with https:// or http://.`,
+        );
+      }
+      return { label, baseUrl, baseUrlSource, keySource, apiKey };
+    }
+
+    function pin(chosen: ModelConfig): PinnedModel {
+      const provider = providers.get(chosen.provider);
+      if (!provider)
+        throw new UsageError(
+          'NO_PROVIDER',
+          `There is no provider "${chosen.provider}". Pick another with --model.`,
+        );
+      const adapter = adapters.get(ctx.scope, provider.wire);
+      if (!adapter)
+        throw new UsageError(
+          'NO_ADAPTER',
+          `No plugin speaks the wire "${provider.wire}" that "${provider.name}" uses.`,
+        );
+      const endpoint = transport.endpoint(serverOf(provider));
+      const contextWindow = provider.models?.[chosen.model]?.contextWindow ?? CAUTIOUS_CONTEXT_WINDOW;
+      return {
+        info: { provider: chosen.provider, model: chosen.model, contextWindow },
+        config: chosen,
+        adapterDefaults: provider.adapterDefaults,
+        adapter: `${provider.wire}@${adapter.version}`,
+        encode: (request) => adapter.encode(request),
+        stream: (call) => adapter.stream(call, endpoint),
+      };
+    }
+
+    // A missing key stops the run before the user has typed anything.
+    ctx.on('agent/session-start', ({ session }) => void pin(select(session)), { prepend: true });
+
+    const viewFor = (caller: Context): Llm => ({
+      registerAdapter: (wire, adapter) => adapters.add(caller, wire, adapter),
+      registerProvider: (provider) =>
+        caller.effect(() => {
+          if (providers.has(provider.name))
+            throw new UsageError('DUPLICATE', `The provider "${provider.name}" is registered twice.`);
+          providers.set(provider.name, provider);
+          return () => providers.delete(provider.name);
+        }),
+      select,
+      pin,
+    });
+    ctx.provide('llm', perCaller(viewFor));
+  },
+});

@@ -1,0 +1,36 @@
+import type { ToolSpec } from '../../../contracts/llm.ts';
+import type { Tool } from '../../../contracts/tools.ts';
+import { DshError, messageOf } from '../../../util/errors.ts';
+import { deepFreeze, isRecord } from '../../../util/json.ts';
+import { check } from './schemas.ts';
+
+const invalid = (name: string, problem: string) =>
+  new DshError('INVALID_ARGS', `Invalid arguments for ${name}: ${problem}`);
+
+function parse(name: string, text: string): Record<string, unknown> {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(text.trim() || '{}');
+  } catch (error) {
+    throw invalid(name, `they are not valid JSON (${messageOf(error)}).`);
+  }
+  if (!isRecord(parsed)) throw invalid(name, 'they must be a JSON object.');
+  return parsed;
+}
+
+/** Turns what the model wrote into frozen, valid arguments, or throws what it should hear. */
+export async function readArguments(tool: Tool, { parameters }: ToolSpec, text: string): Promise<unknown> {
+  const { properties, additionalProperties, required } = parameters;
+  const isKnown = (key: string) =>
+    !isRecord(properties) || Boolean(additionalProperties) || Object.hasOwn(properties, key);
+  const isRequired = (key: string) => Array.isArray(required) && required.includes(key);
+  const known = Object.entries(parse(tool.name, text)).filter(([key]) => isKnown(key));
+  let checked = await check(tool.parameters, Object.fromEntries(known));
+  // Some models write null for each optional argument that they do not use.
+  const used = known.filter(([key, value]) => value !== null || isRequired(key));
+  if (checked.problems !== undefined && used.length < known.length) {
+    checked = await check(tool.parameters, Object.fromEntries(used));
+  }
+  if (checked.problems !== undefined) throw invalid(tool.name, checked.problems);
+  return deepFreeze(checked.value);
+}

@@ -1,0 +1,58 @@
+import { setMaxListeners } from 'node:events';
+import * as v from 'valibot';
+import type { Agent } from '../../../contracts/agent.ts';
+import type { ToolSpec } from '../../../contracts/llm.ts';
+import type { Tool, Tools } from '../../../contracts/tools.ts';
+import { definePlugin, perCaller, ScopedRegistry, type Context } from '../../../kernel/index.ts';
+import { DshError } from '../../../util/errors.ts';
+import { isRecord } from '../../../util/json.ts';
+import { runBatch, type FindTool } from './pipeline.ts';
+import { jsonSchemaOf } from './schemas.ts';
+
+/** Plugins in plain JavaScript get here unchecked, and a provider would refuse every request for one bad tool. */
+function flawIn({
+  name,
+  description,
+  parameters,
+  execute,
+}: Partial<Record<keyof Tool, unknown>>): string | undefined {
+  if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name))
+    return 'a name of 1 to 64 letters, digits, "_" and "-"';
+  if (typeof description !== 'string') return 'a description';
+  if (!isRecord(parameters) && typeof parameters !== 'function')
+    return 'parameters, such as { type: "object" }';
+  return typeof execute === 'function' ? undefined : 'an execute function';
+}
+
+export default definePlugin({
+  name: 'tools',
+  Config: v.strictObject({ poolSize: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), 10) }),
+  apply(ctx, { poolSize }) {
+    const registry = new ScopedRegistry<{ tool: Tool; spec: ToolSpec }>('tool');
+    const visible = (agent: Agent) => registry.list(agent.ctx.scope);
+
+    const find: FindTool = ({ agent, name }) => {
+      const entry = registry.get(agent.ctx.scope, name);
+      if (entry) return entry;
+      const names = visible(agent).map(({ tool }) => tool.name);
+      throw new DshError('UNKNOWN_TOOL', `There is no tool "${name}". The tools are: ${names.join(', ')}.`);
+    };
+
+    const viewFor = (caller: Context): Tools => ({
+      register(tool) {
+        const { name, description } = tool;
+        const flaw = flawIn(tool);
+        if (flaw) throw new DshError('INVALID_TOOL', `The tool "${name}" needs ${flaw}.`);
+        const spec = { name, description, parameters: jsonSchemaOf(tool.parameters) };
+        return registry.add(caller, name, { tool, spec });
+      },
+      list: (agent) => visible(agent).map(({ tool }) => tool),
+      specs: (agent) => visible(agent).map(({ spec }) => spec),
+      run(batch) {
+        setMaxListeners(0, batch.signal); // Every body in the pool listens to it.
+        return runBatch(batch, find, poolSize);
+      },
+    });
+    ctx.provide('tools', perCaller(viewFor));
+  },
+});
