@@ -19,6 +19,16 @@ const importThroughLoader = {
   },
 };
 
+/** cosmiconfig's own loaders run code and pull in the TypeScript compiler. dsh passes a loader of its own. */
+const withoutCodeLoaders = {
+  name: 'without-code-loaders',
+  setup(bundler) {
+    bundler.onLoad({ filter: /cosmiconfig[\\/]dist[\\/]loaders\.js$/ }, () => ({
+      contents: 'module.exports = {};',
+    }));
+  },
+};
+
 /** esbuild splits only ES modules, and V8 caches only scripts, so each chunk is converted afterwards. */
 async function toScript(text) {
   const { code } = await transform(text, {
@@ -52,7 +62,7 @@ const { outputFiles } = await build({
   // These carry programs of their own, so they are installed beside the bundle.
   external: Object.keys(dependencies),
   define: { 'process.env.NODE_ENV': '"production"' },
-  plugins: [importThroughLoader, ...inkPlugins],
+  plugins: [importThroughLoader, withoutCodeLoaders, ...inkPlugins],
   write: false,
   logLevel: 'warning',
 });

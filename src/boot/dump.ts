@@ -1,0 +1,30 @@
+// `--dump-config`: the rows that would be mounted, as a valid patch file, each with the layers behind it.
+import { Document, isMap, visit } from 'yaml';
+import { flatten, type Row } from './compose.ts';
+
+const SECRET_KEY = /key|token|secret|passw|auth|credential|cookie/i;
+const HIDDEN = '<hidden>';
+
+function hideSecrets(key: string, value: unknown): unknown {
+  if (typeof value !== 'string') return value;
+  if (SECRET_KEY.test(key) && !key.endsWith('Env') && !/^(?:\w+ )?\$\{env:\w+\}$/.test(value)) return HIDDEN;
+  return value.replace(
+    /(?<=:\/\/)[^/@\s]+(?=@)|(?<=(?:key|token|secret|password)=)(?!\$\{env:)[^&\s]+/gi,
+    HIDDEN,
+  );
+}
+
+function plain({ id, name, disabled, inject, isolate, group, config, children }: Row): object {
+  return { id, name, disabled, inject, isolate, group, config: children?.map(plain) ?? config };
+}
+
+export function dumpRows(rows: readonly Row[]): string {
+  const document = new Document(JSON.parse(JSON.stringify({ plugins: rows.map(plain) }, hideSecrets)));
+  const sources = new Map(flatten(rows).map((row) => [row.id, row.sources]));
+  visit(document, (key, node) => {
+    if (typeof key !== 'number' || !isMap(node)) return;
+    const layers = sources.get(node.get('id') as string);
+    if (layers) node.commentBefore = ` ${layers.join(', then ')}`;
+  });
+  return document.toString({ lineWidth: 0 });
+}

@@ -1,0 +1,70 @@
+// dsh's own variables. `.env` files add to them, and are never exported to commands.
+import { statSync } from 'node:fs';
+import type { Notice } from '../contracts/interact.ts';
+import { messageOf } from '../util/errors.ts';
+import { isRecord } from '../util/json.ts';
+import { displayPath } from '../util/paths.ts';
+import { readText } from '../util/text.ts';
+
+const REFERENCE = /\$\{env:(\w+)\}/g;
+
+/** Names that decide what code runs or where a key is sent. Only the inherited environment may set them. */
+const BOOTSTRAP_ONLY =
+  /^(?:PATH|HOME|SHELL|ENV|SHELLOPTS|BASHOPTS|EDITOR|VISUAL|PAGER|BROWSER|SSH_ASKPASS|(?:DSH|XDG|GIT|LD|DYLD|BASH|SSL_CERT)_.*|.*_(?:PROXY|CA_BUNDLE|BASE_URL)|NODE_(?:OPTIONS|PATH|EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED)|PYTHON(?:PATH|HOME|STARTUP)|PERL5?(?:LIB|OPT)|RUBY(?:LIB|OPT)|_?JAVA_(?:TOOL_)?OPTIONS|JDK_JAVA_OPTIONS|CLASSPATH)$/i;
+
+export interface UsedNames {
+  all: Set<string>;
+  baseUrls: Set<string>;
+}
+
+/** The variables that config reads: by `${env:NAME}`, or through a key such as `apiKeyEnv`. */
+export function namesUsedIn(config: unknown): UsedNames {
+  const used: UsedNames = { all: new Set(['DSH_HOME']), baseUrls: new Set() };
+  function visit(value: unknown, key: string): void {
+    if (typeof value === 'string') {
+      const names = key.endsWith('Env')
+        ? [value]
+        : [...value.matchAll(REFERENCE)].flatMap(([, name]) => name ?? []);
+      for (const name of names) used.all.add(name);
+      if (key.startsWith('baseUrl')) for (const name of names) used.baseUrls.add(name);
+    } else if (typeof value === 'object' && value)
+      for (const [name, item] of Object.entries(value)) visit(item, name);
+  }
+  visit(config, '');
+  return used;
+}
+
+/** `lookUp` gives the value of each `${env:NAME}`. */
+export function expand(value: unknown, lookUp: (name: string) => string): unknown {
+  if (typeof value === 'string') return value.replace(REFERENCE, (_, name: string) => lookUp(name));
+  if (Array.isArray(value)) return value.map((item) => expand(item, lookUp));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, lookUp)]));
+}
+
+export async function readEnvFile(
+  file: string,
+  used: UsedNames,
+  notices: Notice[],
+): Promise<Map<string, string>> {
+  const values = new Map<string, string>();
+  const warn = (text: string) => notices.push({ level: 'warning', text: `${displayPath(file)}: ${text}` });
+  let text: string;
+  try {
+    // A Python virtual environment is often called .env too.
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return values;
+    text = readText(file);
+    if (text.includes('\0')) throw new Error('it is not UTF-8 text');
+  } catch (error) {
+    warn(`skipped (${messageOf(error)}).`);
+    return values;
+  }
+  const { parse } = (await import('dotenv')).default;
+  for (const [written, value] of Object.entries(parse(text))) {
+    const name = used.all.has(written) ? written : written.toUpperCase();
+    if (!BOOTSTRAP_ONLY.test(name) && !used.baseUrls.has(name)) {
+      if (value) values.set(used.all.has(name) ? name : written, value);
+    } else if (used.all.has(name)) warn(`${written} is ignored in a .env file. Set it in your shell.`);
+  }
+  return values;
+}

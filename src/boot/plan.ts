@@ -1,0 +1,97 @@
+// Works out what a run will mount, without running any of it.
+import { realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Host } from '../contracts/host.ts';
+import type { Notice } from '../contracts/interact.ts';
+import { UsageError } from '../util/errors.ts';
+import { workspaceFolder } from '../util/paths.ts';
+import { presets, version } from './builtins.generated.ts';
+import { compose, type Row } from './compose.ts';
+import { namesUsedIn, readEnvFile } from './environment.ts';
+import { inlineLayer } from './layer.ts';
+import { fileLayers, folderLayers, profileLayers } from './sources.ts';
+import { isTrusted, recordTrust, reviewProject, type Place, type TrustItem } from './trust.ts';
+
+export interface PlanOptions {
+  /** The shipped profile that suits the command. */
+  profile: string;
+  /** The one that the user asked for. */
+  chosenProfile?: string;
+  cwd: string;
+  env: Readonly<Record<string, string | undefined>>;
+  patches?: readonly string[];
+  /** The command line's settings and rows, in the form of a config file. */
+  overrides?: Record<string, unknown>;
+  /** Trusts the workspace for this run. */
+  trust?: boolean;
+  /** A yes is remembered. Without it, an untrusted workspace's config is skipped. */
+  askTrust?: (items: readonly TrustItem[]) => Promise<boolean>;
+  debug?: boolean;
+}
+
+export interface Plan {
+  host: Host;
+  rows: Row[];
+  notices: Notice[];
+}
+
+export function placeOf({ cwd, env }: Pick<PlanOptions, 'cwd' | 'env'>): Place {
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+    throw new UsageError('NO_FOLDER', `There is no folder ${cwd}.`);
+  return { home: resolve(env.DSH_HOME || join(homedir(), '.dsh')), workspace: realpathSync(cwd) };
+}
+
+/** The user's layers, in two parts between which the workspace's go, and the review of those. */
+export async function survey(options: PlanOptions) {
+  const { profile, chosenProfile, env, patches = [], overrides = {} } = options;
+  const place = placeOf(options);
+  const notices: Notice[] = [];
+  const below = [
+    ...(await profileLayers(place.home, profile, chosenProfile)),
+    ...(await folderLayers(place.home)),
+  ];
+  const patchLayers = await Promise.all(patches.map((file) => fileLayers(resolve(file))));
+  const above = [...patchLayers.flat(), inlineLayer('command line', overrides, place.workspace)];
+  const project = await reviewProject(place, [...below, ...above], (name) => Boolean(env[name]), notices);
+  return { place, below, above, project, notices };
+}
+
+async function decideTrust(
+  { trust, askTrust }: PlanOptions,
+  place: Place,
+  items: TrustItem[],
+  notices: Notice[],
+): Promise<boolean> {
+  if (trust || isTrusted(place, items)) return true;
+  if (await askTrust?.(items)) {
+    recordTrust(place, items);
+    return true;
+  }
+  const skipped = items.map(({ label }) => label).join(', ');
+  notices.push({
+    level: 'warning',
+    text: `Skipped because this folder is not trusted: ${skipped}. Run "dsh trust", or pass --trust.`,
+  });
+  return false;
+}
+
+export async function plan(options: PlanOptions): Promise<Plan> {
+  const { env, overrides = {}, debug = false } = options;
+  const { place, below, above, project, notices } = await survey(options);
+  const trusted = await decideTrust(options, place, project.items, notices);
+  const rows = compose([...below, ...(trusted ? project.layers() : []), ...above]);
+  const homeVariables = await readEnvFile(join(place.home, '.env'), namesUsedIn(rows), notices);
+  const variables = new Map([...homeVariables, ...(trusted ? project.variables : [])]);
+  const host: Host = {
+    ...place,
+    version,
+    debug,
+    workspaceData: workspaceFolder(place.home, place.workspace),
+    inheritedEnv: env,
+    env: (name) => env[name] || variables.get(name),
+    isFromCommandLine: (setting) => overrides[setting] !== undefined,
+    presets: (folder) => presets[folder] ?? {},
+  };
+  return { host, rows, notices };
+}

@@ -1,0 +1,81 @@
+// Finds the layers of a run: the profile's bundles, and the files of one `.dsh` folder.
+import { readdirSync } from 'node:fs';
+import { join, parse } from 'node:path';
+import { ifExists, UsageError } from '../util/errors.ts';
+import { displayPath } from '../util/paths.ts';
+import { suggest } from '../util/suggest.ts';
+import { presets } from './builtins.generated.ts';
+import { configError, inlineLayer, type Layer } from './layer.ts';
+
+/** Where a short setting goes. Without `combine`, the last layer's value wins. */
+export interface SettingRoute {
+  row: string;
+  key: string;
+  combine?: 'append' | 'merge';
+}
+
+interface Bundle {
+  settings?: Record<string, SettingRoute>;
+  plugins?: unknown;
+}
+
+const bundles = presets.bundles as Record<string, Bundle>;
+const profiles = presets.profiles as Record<string, { extends?: string; bundles: string[] }>;
+
+/** Those of every bundle, since one config file serves all profiles. */
+export const settingRoutes = new Map(
+  Object.values(bundles).flatMap(({ settings = {} }) => Object.entries(settings)),
+);
+export const shippedRowIds = new Set(
+  Object.values(bundles).flatMap(({ plugins }) => (plugins as { id: string }[]).map(({ id }) => id)),
+);
+
+const namesIn = (folder: string) => ifExists(() => readdirSync(folder).sort()) ?? [];
+
+export function findConfigFile(folder: string, stem = 'config'): string | undefined {
+  const candidates = ['yml', 'yaml', 'json'].map((ending) => `${stem}.${ending}`.toLowerCase());
+  const found = namesIn(folder).filter((name) => candidates.includes(name.toLowerCase()));
+  if (found.length > 1)
+    throw configError(displayPath(folder), `${found.join(' and ')} are both there. Keep one.`);
+  return found[0] && join(folder, found[0]);
+}
+
+export async function fileLayers(file: string | undefined): Promise<Layer[]> {
+  const layer = file === undefined ? undefined : (await import('./config-file.ts')).readConfigFile(file);
+  return layer ? [layer] : [];
+}
+
+export const findPluginFiles = (folder: string): string[] =>
+  namesIn(join(folder, 'plugins'))
+    .filter((name) => /^[^._].*(?<!\.d|\.test)\.[cm]?[jt]s$/i.test(name))
+    .map((name) => join(folder, 'plugins', name));
+
+/** A row for each file in the folder's `plugins/`, then its config file, which may patch them. */
+export async function folderLayers(folder: string): Promise<Layer[]> {
+  const discovered = findPluginFiles(folder).map((file) => ({
+    ...inlineLayer(displayPath(file), { plugins: [{ id: parse(file).name, name: file }] }, folder),
+    discovered: true,
+  }));
+  return [...discovered, ...(await fileLayers(findConfigFile(folder)))];
+}
+
+function bundleNames(profile: string | undefined): string[] {
+  const definition = profile === undefined ? undefined : profiles[profile];
+  return definition ? [...bundleNames(definition.extends), ...definition.bundles] : [];
+}
+
+/** A profile of the user's own builds on the shipped one that the command would have used. */
+export async function profileLayers(home: string, shipped: string, chosen = shipped): Promise<Layer[]> {
+  const folder = join(home, 'profiles');
+  const file = findConfigFile(folder, chosen);
+  const isShipped = Object.hasOwn(profiles, chosen);
+  if (!file && !isShipped) {
+    const known = [...Object.keys(profiles), ...namesIn(folder).map((name) => parse(name).name)];
+    throw new UsageError(
+      'NO_PROFILE',
+      `There is no profile "${chosen}" in ${displayPath(folder)}. ${suggest(chosen, known)}`,
+    );
+  }
+  const layerOf = (name: string) => inlineLayer(`bundle ${name}`, { plugins: bundles[name]?.plugins }, home);
+  return [...bundleNames(isShipped ? chosen : shipped).map(layerOf), ...(await fileLayers(file))];
+}

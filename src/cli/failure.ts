@@ -1,0 +1,14 @@
+import { inspect } from 'node:util';
+import { codeOf, messageOf, UsageError } from '../util/errors.ts';
+import { printError } from '../util/output.ts';
+
+/** Tells the user what went wrong, and gives the exit code. */
+export function reportFailure(error: unknown): number {
+  const isExpected = codeOf(error) !== undefined;
+  const isDebug = process.argv.includes('--debug');
+  printError(
+    `error: ${messageOf(error)}${isExpected || isDebug ? '' : '\nRun again with --debug to see where it came from.'}`,
+  );
+  if (isDebug) printError(inspect(error));
+  return error instanceof UsageError ? 2 : 1;
+}

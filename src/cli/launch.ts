@@ -1,0 +1,85 @@
+// Boots a tree, runs its surface, and takes the tree down again.
+import { existsSync, realpathSync } from 'node:fs';
+import { boot, type Booted, type BootOptions } from '../boot/boot.ts';
+import type { Launch } from '../contracts/surface.ts';
+import type { Context, Services } from '../kernel/index.ts';
+import { UsageError } from '../util/errors.ts';
+import { printError } from '../util/output.ts';
+import { displayPath } from '../util/paths.ts';
+import { reportFailure } from './failure.ts';
+import { watchLifetime, type Lifetime } from './lifetime.ts';
+
+export type SessionChoice = 'newest' | 'pick' | { prefix: string };
+
+export interface LaunchRequest {
+  prompt?: string;
+  session?: SessionChoice;
+  fork?: boolean;
+}
+
+export function serviceOf<Name extends keyof Services>(ctx: Context, name: Name): Services[Name] {
+  const service = ctx.get(name);
+  if (!service)
+    throw new UsageError('NO_SERVICE', `No plugin provides "${name}". "dsh --dump-config" shows the rows.`);
+  return service;
+}
+
+/** Gives `use` a running tree. What boot and teardown had to say, and `use` did not take, is printed. */
+export async function withTree<T>(options: BootOptions, use: (booted: Booted) => Promise<T>): Promise<T> {
+  const booted = await boot(options);
+  try {
+    return await use(booted);
+  } finally {
+    await booted.ctx.fiber.dispose();
+    for (const { level, text } of booted.notices) printError(`${level}: ${text}`);
+  }
+}
+
+function findSession(ctx: Context, choice: SessionChoice): string {
+  const store = serviceOf(ctx, 'sessionStore');
+  if (typeof choice === 'object') return store.resolve(choice.prefix);
+  const [newest] = store.list();
+  if (newest) return newest.id;
+  throw new UsageError(
+    'NO_SESSION',
+    `There is no session yet in ${displayPath(ctx.host.workspace)}. Start one with "dsh".`,
+  );
+}
+
+/** A session continues in the folder where it began, or here if that is gone. */
+function otherFolderOf(ctx: Context, sessionId: string): string | undefined {
+  const { cwd } = serviceOf(ctx, 'sessionStore').inspect(sessionId).header;
+  return existsSync(cwd) && realpathSync(cwd) !== ctx.host.workspace ? cwd : undefined;
+}
+
+const exitCodeOf = ({ crash, exitCode }: Lifetime) => exitCode ?? (crash && reportFailure(crash.error));
+
+export async function launch(
+  options: BootOptions,
+  { prompt, session, fork }: LaunchRequest,
+): Promise<number> {
+  let lifetime: Lifetime | undefined;
+  const attempt = withTree(options, async ({ ctx, notices }) => {
+    let sessionId = session && findSession(ctx, session);
+    const elsewhere = typeof session === 'object' && sessionId ? otherFolderOf(ctx, sessionId) : undefined;
+    if (elsewhere) {
+      notices.length = 0;
+      return { elsewhere };
+    }
+    if (sessionId && fork) sessionId = await serviceOf(ctx, 'sessions').fork(sessionId);
+    const start: Partial<Launch> = session === 'pick' ? { pickSession: true } : { sessionId };
+    lifetime = watchLifetime((stuck) => process.exit(exitCodeOf(stuck)));
+    return serviceOf(ctx, 'surface').run({
+      ...start,
+      prompt,
+      notices: notices.splice(0),
+      signal: lifetime.signal,
+    });
+  });
+  const outcome = await attempt.catch((error: unknown) =>
+    lifetime?.signal.aborted ? 1 : reportFailure(error),
+  );
+  if (typeof outcome === 'number') return (lifetime && exitCodeOf(lifetime)) ?? outcome;
+  printError(`Continuing in ${displayPath(outcome.elsewhere)}, where the session began.`);
+  return launch({ ...options, cwd: outcome.elsewhere }, { prompt, session, fork });
+}

@@ -1,0 +1,34 @@
+// Turns signals and crashes into an orderly stop, so that the log is saved and the terminal restored.
+import { constants } from 'node:os';
+
+/** Long enough for a command to be killed, and short enough that nobody reaches for `kill -9`. */
+const GRACE_MS = 4500;
+
+export interface Lifetime {
+  signal: AbortSignal;
+  /** Set by a signal. */
+  exitCode?: number;
+  /** An exception that nothing caught. */
+  crash?: { error: unknown };
+}
+
+export function watchLifetime(onStuck: (lifetime: Lifetime) => void): Lifetime {
+  const stopping = new AbortController();
+  const lifetime: Lifetime = { signal: stopping.signal };
+  const stop = () => {
+    if (stopping.signal.aborted) return;
+    setTimeout(() => onStuck(lifetime), GRACE_MS);
+    stopping.abort();
+  };
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(name, () => {
+      lifetime.exitCode ??= 128 + constants.signals[name];
+      stop();
+    });
+  }
+  process.on('uncaughtException', (error) => {
+    lifetime.crash ??= { error };
+    stop();
+  });
+  return lifetime;
+}

@@ -1,0 +1,60 @@
+// The command line. Each subcommand has a file of its own, and the rarer ones load on use.
+import { Command, CommanderError } from 'commander';
+import { version } from '../boot/builtins.generated.ts';
+import { reportFailure } from './failure.ts';
+import { addSharedOptions, type SharedOptions } from './options.ts';
+import { resume } from './resume.ts';
+import { run } from './run.ts';
+
+const EXAMPLES = `
+Examples:
+  dsh                              start a session in this folder
+  dsh -p "fix the failing test"    run one turn and print the answer
+  git diff | dsh -p "review this"  add piped input to the task
+  dsh -c                           continue the newest session`;
+
+async function dispatch(argv: string[]): Promise<number> {
+  let work: () => Promise<number> = () => Promise.resolve(0);
+  const program = new Command('dsh')
+    .description('A coding agent in your terminal. Its commands run in a sandbox.')
+    .version(version)
+    .exitOverride()
+    .showHelpAfterError('Run "dsh --help" to see the options.')
+    .configureHelp({ showGlobalOptions: true })
+    .addHelpText('after', EXAMPLES);
+  addSharedOptions(program);
+  const options = (command = program) => command.optsWithGlobals<SharedOptions>();
+
+  program.argument('[prompt...]', 'a task to start with').action((words: string[]) => {
+    work = () => run(words, options());
+  });
+  program
+    .command('resume [id] [prompt...]')
+    .description('continue a session, by its id or the start of it, or pick one')
+    .action((id: string | undefined, words: string[]) => {
+      work = () => resume(id, words, options());
+    });
+  program
+    .command('trust')
+    .description("review and trust this folder's config and plugins")
+    .option('--revoke', 'stop trusting it')
+    .option('--yes', 'trust it without asking')
+    .action((_, command: Command) => {
+      work = async () => (await import('./trust.ts')).trust(options(command));
+    });
+
+  program.parse(argv, { from: 'user' });
+  return work();
+}
+
+export async function main(argv: string[]): Promise<never> {
+  // Node ends silently when nothing is left to wait for, which must not look like success.
+  process.once('beforeExit', () =>
+    process.exit(reportFailure(new Error('A plugin waits for something that cannot happen.'))),
+  );
+  const exitCode = await dispatch(argv).catch((error: unknown) => {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    return reportFailure(error);
+  });
+  process.exit(exitCode);
+}

@@ -1,0 +1,57 @@
+// The options that all commands share, and what they mean for boot.
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import type { BootOptions } from '../boot/boot.ts';
+
+export interface SharedOptions {
+  print?: string | true;
+  continue?: boolean;
+  fork?: boolean;
+  model?: string;
+  effort?: string;
+  permission?: string;
+  allow?: string[];
+  deny?: string[];
+  appendSystemPrompt?: string;
+  trust?: boolean;
+  cwd?: string;
+  profile?: string;
+  patch?: string[];
+  dumpConfig?: boolean;
+  debug?: boolean;
+}
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export function addSharedOptions(program: Command): void {
+  program
+    .option('-p, --print [task]', 'run one turn, print the answer and exit; piped input is added to the task')
+    .option('-c, --continue', "continue this folder's newest session")
+    .option('--fork', 'continue a copy of the session, and leave the original as it is')
+    .option('-m, --model <name>', 'the model, as provider/name or name')
+    .option('--effort <level>', 'how hard the model thinks: off, low, high or max')
+    .option('--permission <preset>', 'plan, read-only, workspace-write (default) or danger-full-access')
+    .option('--allow <rule>', 'grant without asking, as in "network(npm install *)"; repeatable', collect)
+    .option('--deny <rule>', 'refuse, as in "bash(git push *)"; repeatable, and wins over --allow', collect)
+    .option('--append-system-prompt <text>', 'extra instructions for this run')
+    .option('--trust', "load this folder's config and plugins for this run")
+    .option('-C, --cwd <dir>', 'work in this folder')
+    .option('--profile <name>', 'start from this profile')
+    .option('--patch <file>', 'apply a config file on top; repeatable', collect)
+    .option('--dump-config', 'print the plugin rows that would be mounted, and exit')
+    .option('--debug', 'show stack traces');
+}
+
+export function bootOptionsOf(options: SharedOptions, profile: string): BootOptions {
+  const { model, effort, permission, allow, deny, appendSystemPrompt } = options;
+  return {
+    profile,
+    chosenProfile: options.profile,
+    cwd: resolve(options.cwd ?? '.'),
+    env: process.env,
+    patches: options.patch,
+    overrides: { model, effort, permission, allow, deny, appendSystemPrompt },
+    trust: options.trust,
+    debug: options.debug,
+  };
+}

@@ -1,0 +1,38 @@
+// Asks about a workspace's config. It comes before any plugin, the interface included, since it decides which load.
+import { statSync } from 'node:fs';
+import { createInterface } from 'node:readline/promises';
+import type { TrustItem } from '../boot/trust.ts';
+import { printOutput } from '../util/output.ts';
+import { readText, showControls } from '../util/text.ts';
+
+export const listItems = (items: readonly TrustItem[]): string =>
+  items
+    .map(({ kind, label }) => `    ${kind.padEnd(10)} ${showControls(label).replaceAll('\n', ' ')}`)
+    .join('\n');
+
+async function showFiles(items: readonly TrustItem[]): Promise<void> {
+  for (const { file, label } of items) {
+    if (file && statSync(file, { throwIfNoEntry: false })?.isFile())
+      await printOutput(showControls(`\n── ${label}\n${readText(file)}`));
+  }
+}
+
+/** The answer takes Enter as well, and only a lone "t" trusts, so a task that was typed ahead cannot. */
+export async function askTrust(items: readonly TrustItem[]): Promise<boolean> {
+  const runsCode = items.some(({ kind }) => kind === 'plugin');
+  const effect = runsCode ? 'run code on your machine' : "change dsh's settings";
+  await printOutput(`? This project's configuration would ${effect}\n\n${listItems(items)}`);
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  const answers = lines[Symbol.asyncIterator]();
+  try {
+    for (;;) {
+      process.stdout.write('\n  t trust and load · s start without them · v view the files, then Enter: ');
+      const next = await answers.next();
+      const answer = next.done ? 's' : next.value.trim().toLowerCase();
+      if (answer === 't' || answer === 's') return answer === 't';
+      if (answer === 'v') await showFiles(items);
+    }
+  } finally {
+    lines.close();
+  }
+}

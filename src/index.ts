@@ -1,0 +1,24 @@
+// The public API for plugin authors. A plugin file gets it with `import { … } from 'dsh'`.
+export * from './kernel/index.ts';
+export { DshError, UsageError } from './util/errors.ts';
+export * from './contracts/agent.ts';
+export * from './contracts/approval.ts';
+export * from './contracts/card.ts';
+export type { Command as SlashCommand, Commands } from './contracts/commands.ts';
+export * from './contracts/credentials.ts';
+export * from './contracts/host.ts';
+export * from './contracts/interact.ts';
+export * from './contracts/llm.ts';
+export * from './contracts/message.ts';
+export * from './contracts/permissions.ts';
+export * from './contracts/request-hash.ts';
+export * from './contracts/rules.ts';
+export * from './contracts/sandbox.ts';
+export * from './contracts/session-store.ts';
+export * from './contracts/session.ts';
+export * from './contracts/shell.ts';
+export * from './contracts/spill.ts';
+export * from './contracts/storage.ts';
+export * from './contracts/surface.ts';
+export * from './contracts/system-prompt.ts';
+export * from './contracts/tools.ts';
