@@ -23,7 +23,6 @@ const INERT = new Set<SyntaxNode['type']>([
   'Literal',
   'SingleQuoted',
   'DoubleQuoted',
-  'AnsiCQuoted',
   'Glob',
   'BraceExpansion',
   'SimpleExpansion',
@@ -69,6 +68,8 @@ const partOf = (command: Command, inPattern = false): Part => [
 
 /** Every simple command that `command` may run, or `undefined` if they do not tell all that it does. */
 export function partsOf(command: string): Part[] | undefined {
+  // Bash joins continued lines first, so a break inside a word can hide an expansion from the parser.
+  if (/[^ \t]\\\n/.test(command)) return undefined;
   const parts: Part[] = [];
   const pending: SyntaxNode[] = [parse(command)];
   for (const node of pending) {
