@@ -42,6 +42,21 @@ async function dispatch(argv: string[]): Promise<number> {
     .action((_, command: Command) => {
       work = async () => (await import('./trust.ts')).trust(options(command));
     });
+  const permissions = program
+    .command('permissions')
+    .description('list or remove the rules that "always" saved for this folder');
+  permissions
+    .command('list', { isDefault: true })
+    .description('print the saved rules')
+    .action(() => {
+      work = async () => (await import('./permissions.ts')).listRules(options());
+    });
+  permissions
+    .command('remove <rule>')
+    .description('ask again about what a saved rule covers')
+    .action((rule: string) => {
+      work = async () => (await import('./permissions.ts')).removeRule(rule, options());
+    });
 
   program.parse(argv, { from: 'user' });
   return work();

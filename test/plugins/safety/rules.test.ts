@@ -244,6 +244,15 @@ describe('always', () => {
     },
   );
 
+  test.each(['make\nmake install', 'make \x1b[2K'])(
+    'is not offered for %j, which cannot be typed',
+    async (command) => {
+      const app = await bootProbe({ answers: ['always'] });
+      expect(await app.attempt(unsandboxed(command))).toBe(false);
+      expect(alwaysOf(app.questions[0])).toBeUndefined();
+    },
+  );
+
   test('lasts into the next run, in that workspace alone, until it is removed', async () => {
     const first = await bootProbe({ answers: ['always'] });
     await first.attempt(online('npm install a'));

@@ -2,7 +2,6 @@
 import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
 import type { PermissionPreset } from '../../../contracts/permissions.ts';
-import type { ValidToolCall } from '../../../contracts/tools.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { UsageError } from '../../../util/errors.ts';
 
@@ -66,16 +65,9 @@ export default definePlugin({
       return next();
     });
 
-    function planRefusal({ agent, escalation }: ValidToolCall): string | undefined {
+    ctx.on('tools/guard', ({ agent, escalation }) => {
       const wantsMore = Boolean(escalation?.grants.length) || Boolean(escalation?.writes?.length);
       return wantsMore && preset(agent).planOnly ? PLAN_REFUSAL : undefined;
-    }
-
-    ctx.on('tools/guard', planRefusal);
-    // Guards come after approval, and nobody should be asked about a call that is refused anyway.
-    ctx.on('tools/pre-execute', (call, next) => {
-      const reason = planRefusal(call);
-      return reason === undefined ? next() : { kind: 'deny', reason };
     });
   },
 });

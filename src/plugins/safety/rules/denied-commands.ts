@@ -113,7 +113,8 @@ function invokes([program, ...rest]: readonly Word[], { words, isWrapped }: Invo
   // `$tool push` may be `git push`, but without such a clue not every `$tool` can be blocked.
   const hasClue = wanted.some((text) => text !== '*');
   return (isWrapped ? words : words.slice(0, 1)).some((word, index) => {
-    const mayBeProgram = fitsText(programName(program), programName(word)) || (!word.isFixed && hasClue);
+    const mayBeProgram =
+      fitsText(programName(program), programName(word)) || (index === 0 && !word.isFixed && hasClue);
     if (!mayBeProgram) return false;
     const args = words.slice(index + 1).map(({ text }) => text);
     return wanted.filter(isOption).every((option) => hasOption(option, args)) && hasOperands(operands, args);

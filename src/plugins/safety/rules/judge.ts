@@ -35,7 +35,10 @@ export async function questionFor(
   const works =
     revived.length === texts.length &&
     needs.every((need) => isAllowed(need, [...allowed, ...revived], call.escalation));
-  const canRemember = works && remembered.canSave && suggested.every((rule) => isFitToRemember(rule, host));
+  // A saved rule is removed by typing it, so it has to be one line of visible text.
+  const isLegible = !/[\p{Cc}\p{Cf}]/u.test(texts.join(''));
+  const canRemember =
+    works && isLegible && remembered.canSave && suggested.every((rule) => isFitToRemember(rule, host));
   return {
     ...wordQuestion(call, needs, workspace),
     ...(works && { rules: texts }),

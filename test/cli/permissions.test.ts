@@ -1,0 +1,30 @@
+import { expect, test } from 'vitest';
+import { bootProbe, online, unsandboxed } from '../plugins/safety/probe.ts';
+import { runDsh } from '../support/command.ts';
+import { makePlace } from '../support/folders.ts';
+
+test('saved rules are listed, and removed as they are listed', async () => {
+  const app = await bootProbe({ answers: ['always', 'always'] });
+  await app.attempt(online('npm install a'));
+  await app.attempt(unsandboxed('make'));
+  const permissions = (...args) => runDsh(app.place, ['permissions', ...args]);
+  expect(await permissions('list')).toMatchObject({
+    code: 0,
+    stdout: 'network(npm install *)\nunsandboxed(make)\n',
+  });
+  expect(await permissions('remove', 'network(npm install *)')).toMatchObject({ code: 0, stderr: '' });
+  expect(await permissions()).toMatchObject({ code: 0, stdout: 'unsandboxed(make)\n' });
+  expect(await app.attempt(online('npm install a'))).toBe(false);
+});
+
+test.each([
+  [['permissions', 'remove', 'network'], 'No rule "network" is saved'],
+  [['-p', 'Go.', '--allow', 'network('], '"network(" is not a valid rule'],
+  [['-p', 'Go.', '--permission', 'yolo'], 'Use one of: danger-full-access, plan'],
+])('dsh %j says what is wrong and exits with 2', async (args, message) => {
+  expect(await runDsh(makePlace(), args)).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
+});
