@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import { bootProbe, online, unsandboxed } from '../plugins/safety/probe.ts';
 import { runDsh } from '../support/command.ts';
 import { makePlace } from '../support/folders.ts';
+import { serveModel } from '../support/model-server.ts';
+import { calls, says } from '../support/script.ts';
 
 test('saved rules are listed, and removed as they are listed', async () => {
   const app = await bootProbe({ answers: ['always', 'always'] });
@@ -27,4 +29,22 @@ test.each([
     stdout: '',
     stderr: expect.stringContaining(message),
   });
+});
+
+test('a headless run names the --allow that it lacked, and with it the call runs', async () => {
+  const tool = `export default { name: 'fetch', inject: ['tools'], apply(ctx) {
+    ctx.tools.register({ name: 'fetch', description: 'Fetches.', parameters: { type: 'object' },
+      escalation: () => ({ command: 'git fetch', grants: [{ kind: 'network' }] }), execute: () => 'It ran.' });
+  } };`;
+  const config = 'plugins: [{ id: fetch, name: ./fetch.mjs }]';
+  const place = makePlace({ homeFiles: { '.dsh/fetch.mjs': tool, '.dsh/config.yml': config } });
+  async function runWith(...options) {
+    const server = await serveModel([calls('fetch', {}), says('Done.')]);
+    const { stderr } = await runDsh(place, ['-p', 'Go.', ...options], { env: server.env });
+    return { stderr, hasRun: JSON.stringify(server.requests[1]).includes('It ran.') };
+  }
+  const rule = 'network(git fetch *)';
+  expect(await runWith()).toEqual({ hasRun: false, stderr: expect.stringContaining(`--allow '${rule}'`) });
+  expect(await runWith('--allow', rule)).toMatchObject({ hasRun: true });
+  expect(await runWith('--allow', rule, '--deny', 'network')).toMatchObject({ hasRun: false });
 });
