@@ -1,4 +1,5 @@
 // What commands and file tools may touch, and the ways to ask for more.
+import type { Awaitable, Dispose } from '../kernel/index.ts';
 import type { Agent } from './agent.ts';
 import type { CardBody } from './card.ts';
 
@@ -37,6 +38,64 @@ export interface SandboxStatus {
   enforcement: 'full' | 'partial' | 'none';
   /** What is not enforced, or why no backend works, with the remedy. */
   missing: readonly string[];
+  /** Conveniences that this machine lacks. */
+  limits?: readonly string[];
+}
+
+/** Covers a real path and all below it, down to the next rule. */
+export interface PathRule {
+  path: string;
+  access: 'write' | 'read' | 'none';
+  /** The session's own copy is meant, and not the host's. */
+  private?: boolean;
+  /** Named pipes here can be written to, although no file can. */
+  pipes?: boolean;
+}
+
+export interface SandboxPolicy {
+  /** One for each path, parents first, starting with the root. A path need not exist. */
+  rules: readonly PathRule[];
+  /** Whether it has the host's network, in place of the session's loopback. */
+  network: boolean;
+}
+
+const NO_ACCESS: PathRule = { path: '/', access: 'none' };
+
+/** The rule that decides about a real, absolute path. */
+export const ruleAt = (rules: readonly PathRule[], path: string): PathRule =>
+  rules.findLast((rule) => rule.path === '/' || path === rule.path || path.startsWith(`${rule.path}/`)) ??
+  NO_ACCESS;
+
+/** What the sandboxes of one session share: a private `/tmp`, and a loopback. */
+export interface Enclosure {
+  /** Where dsh finds the private `/tmp`. */
+  readonly tmp: string;
+  /** Conveniences that this machine lacks. None of them weakens the policy. */
+  readonly limits: readonly string[];
+  /** False once something has ended it. */
+  isOpen(): boolean;
+  /** The command line that runs `argv` under `policy`. */
+  wrap(policy: SandboxPolicy, argv: readonly string[]): string[];
+  /** Catches up with what the host has changed in its `/tmp`. */
+  refresh(): void;
+  close(): Promise<void>;
+}
+
+/** A way to enforce policies. The lowest rank that passes the canary probe is used. */
+export interface SandboxBackend {
+  name: string;
+  rank: number;
+  /** What the user can do to make it work. */
+  remedy: string;
+  /** Changes whenever the probe might come out differently. Throws if a program is missing. */
+  fingerprint(): Awaitable<string>;
+  open(): Promise<Enclosure>;
+}
+
+/** How to spawn a program. Nothing in `env` can make the launcher load code from the workspace. */
+export interface Invocation {
+  argv: readonly string[];
+  env: Readonly<Record<string, string>>;
 }
 
 export interface Sandbox {
@@ -45,6 +104,23 @@ export interface Sandbox {
   permits(caller: Caller, access: 'read' | 'write', path: string): boolean;
   /** Where dsh finds the file that the caller's commands see at `path`. They differ in the private `/tmp`. */
   hostPath(caller: Caller, path: string): Promise<string>;
+  /**
+   * What confines the caller, if anything does. With no grants, it is the same object for as long as a sandbox
+   * that was started under it still enforces it.
+   */
+  policy(caller: Caller): SandboxPolicy | undefined;
+  /** The variables that the caller's commands get. */
+  environment(caller: Caller): Record<string, string>;
+  /**
+   * Has `start` spawn `argv` under the policy, and lets it use the named pipes in the folder `pipes`. If `start`
+   * fails, the backends are probed again and it gets one more try. Throws `SANDBOX_UNAVAILABLE`.
+   */
+  launch<T>(
+    caller: Caller,
+    program: { argv: readonly string[]; pipes: string },
+    start: (launch: Invocation) => Promise<T>,
+  ): Promise<T>;
+  registerBackend(backend: SandboxBackend): Dispose;
 }
 
 /** The first line of every denial, which models have learnt to recognise. */

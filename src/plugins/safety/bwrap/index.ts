@@ -1,0 +1,47 @@
+// The bubblewrap backend. It uses no option that is newer than bubblewrap 0.8.
+import * as v from 'valibot';
+import type { Mount, SessionNamespaces } from '../../../contracts/namespaces.ts';
+import type { SandboxPolicy } from '../../../contracts/sandbox.ts';
+import { definePlugin } from '../../../kernel/index.ts';
+import { fingerprintPrograms, trustedPath } from '../../../util/programs.ts';
+
+function optionsFor(mount: Mount): string[] {
+  if (mount.kind === 'bind') return [mount.writable ? '--bind' : '--ro-bind', mount.source, mount.target];
+  return [mount.kind === 'empty' ? '--tmpfs' : `--${mount.kind}`, mount.target];
+}
+
+function commandLine(program: string, spaces: SessionNamespaces, policy: SandboxPolicy): string[] {
+  const mounts = spaces.mounts(policy);
+  const sharesLoopback = !policy.network && spaces.hasLoopback;
+  return [
+    ...spaces.enter(sharesLoopback ? 'private' : 'host'),
+    program,
+    ...['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())],
+    ...['--cap-drop', 'ALL', '--new-session', '--die-with-parent', '--unshare-ipc', '--unshare-pid'],
+    // Nothing inside can signal process 1, and when it ends, all do.
+    '--as-pid-1',
+    ...(policy.network || sharesLoopback ? [] : ['--unshare-net']),
+    ...mounts.flatMap(optionsFor),
+    ...mounts.flatMap(({ kind, target }) => (kind === 'empty' ? ['--remount-ro', target] : [])),
+    '--',
+  ];
+}
+
+export default definePlugin({
+  name: 'bwrap',
+  inject: ['host', 'sandbox', 'namespaces'],
+  Config: v.strictObject({ program: v.optional(v.string(), 'bwrap') }),
+  apply({ host, sandbox, namespaces }, { program }) {
+    if (process.platform !== 'linux') return;
+    sandbox.registerBackend({
+      name: 'bubblewrap',
+      rank: 10,
+      remedy: 'Install the package bubblewrap, and allow it to create user namespaces.',
+      fingerprint: () => fingerprintPrograms([program], trustedPath(host)),
+      async open() {
+        const spaces = await namespaces.open();
+        return { ...spaces, wrap: (policy, argv) => [...commandLine(program, spaces, policy), ...argv] };
+      },
+    });
+  },
+});

@@ -1,0 +1,10 @@
+import { definePlugin } from '../../../kernel/index.ts';
+
+export default definePlugin({
+  name: 'namespaces',
+  inject: ['host'],
+  apply(ctx) {
+    const { host } = ctx;
+    ctx.provide('namespaces', { open: async () => (await import('./keeper.ts')).openNamespaces(host) });
+  },
+});

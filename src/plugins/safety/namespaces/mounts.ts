@@ -1,0 +1,66 @@
+// Turns a policy's rules into mounts. Only what exists is mounted, since a mount point would be left behind.
+import { existsSync, lstatSync, mkdirSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import type { Mount } from '../../../contracts/namespaces.ts';
+import { ruleAt, type PathRule } from '../../../contracts/sandbox.ts';
+
+export interface Sources {
+  /** The private /tmp. */
+  tmp: string;
+  /** An empty file. */
+  blank: string;
+}
+
+const SPECIAL: Readonly<Record<string, 'proc' | 'dev'>> = { '/proc': 'proc', '/dev': 'dev' };
+
+/** The folders strictly between two paths, outermost first. */
+function between(outer: string, inner: string): string[] {
+  const parent = dirname(inner);
+  return parent === outer || parent === inner ? [] : [...between(outer, parent), parent];
+}
+
+export function planMounts(rules: readonly PathRule[], { tmp, blank }: Sources): Mount[] {
+  const mounted: PathRule[] = [];
+  const mounts: Mount[] = [];
+  const inTmp = (path: string) => join(tmp, relative('/tmp', path));
+
+  function mountOf({ path: target, access, private: isPrivate }: PathRule): Mount {
+    const special = SPECIAL[target];
+    if (special) return { kind: special, target };
+    if (access !== 'none')
+      return {
+        kind: 'bind',
+        source: isPrivate ? inTmp(target) : target,
+        target,
+        writable: access === 'write',
+      };
+    return lstatSync(target).isDirectory()
+      ? { kind: 'empty', target }
+      : { kind: 'bind', source: blank, target, writable: false };
+  }
+
+  function add(rule: PathRule): void {
+    mounts.push(mountOf(rule));
+    mounted.push(rule);
+  }
+
+  /** Commands have had their way with the private /tmp, and a link there would send a mount elsewhere. */
+  function prepareInTmp(target: string): void {
+    for (const path of [...between('/tmp', target), target]) {
+      const stats = lstatSync(inTmp(path), { throwIfNoEntry: false });
+      if (stats?.isSymbolicLink()) throw new Error(`${path} is a symbolic link in the private /tmp`);
+      if (!stats && path !== target) mkdirSync(inTmp(path));
+    }
+  }
+
+  for (const rule of rules) {
+    const outer = ruleAt(mounted, rule.path);
+    const changesNothing = outer.access === rule.access && outer.private === rule.private;
+    if (changesNothing || !existsSync(rule.path)) continue;
+    if (outer.private) prepareInTmp(rule.path);
+    // A mount point cannot be renamed. Otherwise `mv .git old` would make room for a new `.git/hooks`.
+    if (outer.access === 'write') for (const path of between(outer.path, rule.path)) add({ ...outer, path });
+    add(rule);
+  }
+  return mounts;
+}

@@ -1,0 +1,138 @@
+// The `bash` tool.
+import * as v from 'valibot';
+import type { Card } from '../../../contracts/card.ts';
+import type { Job, JobWork } from '../../../contracts/jobs.ts';
+import type { CommandExit } from '../../../contracts/shell.ts';
+import { savedOutputFolder } from '../../../contracts/spill.ts';
+import { defineTool, type ToolRun } from '../../../contracts/tools.ts';
+import { definePlugin } from '../../../kernel/index.ts';
+import { codeOf, DshError } from '../../../util/errors.ts';
+import { expandPath } from '../../../util/real-path.ts';
+import { joinSections } from '../../../util/text.ts';
+import { askedGrants, BashArguments, neededGrants } from './arguments.ts';
+import { describeExit, Execution } from './execution.ts';
+import { sandboxHint } from './hints.ts';
+import { CommandOutput } from './output.ts';
+
+const TIMEOUT_LIMIT_MS = 600_000;
+const PROGRESS_EVERY_MS = 100;
+
+interface Report extends Pick<Card, 'detail' | 'failed' | 'body'> {
+  text: string;
+}
+
+function reportExit(output: string, exit: CommandExit, timedOutAfterMs?: number): Report {
+  const timedOut = timedOutAfterMs !== undefined;
+  const text = joinSections(
+    output || '(no output)',
+    timedOut && `[timed out after ${timedOutAfterMs}ms]`,
+    exit.code !== 0 && `[${describeExit(exit)}]`,
+  );
+  if (exit.code === 0 && !timedOut) return { text };
+  return { text, failed: true, detail: timedOut ? 'timed out' : (exit.signal ?? `exit ${exit.code}`) };
+}
+
+const positive = (fallback: number) => v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), fallback);
+
+export default definePlugin({
+  name: 'bash',
+  inject: ['host', 'tools', 'shell', 'sandbox', 'permissions'],
+  Config: v.strictObject({ backgroundAfterMs: positive(120_000), savedMebibytes: positive(64) }),
+  apply(ctx, { backgroundAfterMs, savedMebibytes }) {
+    const { host, shell, sandbox, permissions } = ctx;
+    const folderOf = ({ workdir }: BashArguments) =>
+      workdir ? expandPath(workdir, host.workspace) : host.workspace;
+    const outputFor = ({ agent }: ToolRun) =>
+      new CommandOutput(savedOutputFolder(host, agent.id), savedMebibytes);
+
+    async function start(args: BashArguments, run: ToolRun, output: CommandOutput): Promise<Execution> {
+      const onOutput = output.add.bind(output);
+      const running = await shell.start(run, { script: args.command, cwd: folderOf(args), onOutput });
+      return new Execution(running, output, (evidence) => {
+        const policy = sandbox.policy(run);
+        return policy && sandboxHint(evidence, permissions.preset(run.agent).sandbox, policy);
+      });
+    }
+
+    async function startJob(
+      args: BashArguments,
+      { agent }: ToolRun,
+      begin: () => Promise<JobWork>,
+    ): Promise<Job> {
+      const jobs = ctx.get('jobs');
+      if (!jobs)
+        throw new DshError('NO_JOBS', 'Background jobs are turned off. Run the command in the foreground.');
+      return jobs.start(agent, { kind: 'bash', label: args.command }, begin);
+    }
+
+    async function inBackground(args: BashArguments, run: ToolRun): Promise<Report> {
+      const { id } = await startJob(args, run, async () => (await start(args, run, outputFor(run))).asJob());
+      return { text: `started background job ${id}`, detail: `job ${id}` };
+    }
+
+    /** Gives `undefined` if it cannot become a job. */
+    async function promote(
+      args: BashArguments,
+      run: ToolRun,
+      execution: Execution,
+    ): Promise<Report | undefined> {
+      try {
+        const { id } = await startJob(args, run, () => Promise.resolve(execution.asJob()));
+        const notice = `[still running after ${backgroundAfterMs}ms, now as background job ${id}]`;
+        return { text: joinSections(execution.read(), notice), detail: `now job ${id}` };
+      } catch (error) {
+        if (codeOf(error) === 'TOO_MANY_JOBS' || codeOf(error) === 'NO_JOBS') return undefined;
+        throw error;
+      }
+    }
+
+    async function finish(args: BashArguments, run: ToolRun, execution: Execution): Promise<Report> {
+      const limitMs =
+        args.timeoutMs === undefined ? backgroundAfterMs : Math.min(args.timeoutMs, TIMEOUT_LIMIT_MS);
+      const exit = await execution.within(limitMs, run.signal);
+      if (exit) {
+        const report = reportExit(execution.read(), exit);
+        return run.signal.aborted ? { ...report, text: `${report.text}\n[interrupted]` } : report;
+      }
+      const promoted =
+        args.timeoutMs === undefined && !run.signal.aborted && (await promote(args, run, execution));
+      if (promoted) return promoted;
+      const stopped = await execution.stop();
+      return reportExit(execution.read(), stopped, limitMs);
+    }
+
+    async function inForeground(args: BashArguments, run: ToolRun): Promise<Report> {
+      const output = outputFor(run);
+      const execution = await start(args, run, output);
+      let shown = output.body();
+      const progress = setInterval(() => {
+        const body = output.body();
+        if (body.text !== shown.text || body.lines !== shown.lines) run.progress((shown = body));
+      }, PROGRESS_EVERY_MS);
+      try {
+        return { ...(await finish(args, run, execution)), body: output.body() };
+      } finally {
+        clearInterval(progress);
+      }
+    }
+
+    ctx.tools.register(
+      defineTool({
+        name: 'bash',
+        description: `Runs a command in a fresh \`bash -c\` with no input, in the workspace or in workdir. Without timeoutMs, it becomes a background job after ${backgroundAfterMs / 1000} s. Use run_in_background for servers. Long output is cut, and saved in a file.`,
+        parameters: BashArguments,
+        boundedOutput: true,
+        escalation(args, agent) {
+          const asked = askedGrants(args, host.workspace);
+          const policy = asked.length > 0 && sandbox.policy({ agent, grants: [] });
+          const grants = policy ? neededGrants(asked, policy) : [];
+          return { grants, command: args.command, cwd: folderOf(args), justification: args.justification };
+        },
+        execute: (args, run) => (args.run_in_background ? inBackground(args, run) : inForeground(args, run)),
+        render: ({ text }) => text,
+        presentCall: ({ command }) => ({ subject: command }),
+        presentResult: ({ text, ...card }) => card,
+      }),
+    );
+  },
+});

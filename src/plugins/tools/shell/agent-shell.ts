@@ -1,0 +1,80 @@
+// Which of an agent's sandboxes a command runs in, and when each of them ends.
+import type { Agent } from '../../../contracts/agent.ts';
+import type { Host } from '../../../contracts/host.ts';
+import type { Grant, Sandbox, SandboxPolicy } from '../../../contracts/sandbox.ts';
+import type { Command, RunningCommand } from '../../../contracts/shell.ts';
+import { DshError } from '../../../util/errors.ts';
+import type { Supervisor } from './supervisor.ts';
+
+interface Standing {
+  policy: SandboxPolicy | undefined;
+  starting: Promise<Supervisor>;
+}
+
+export class AgentShell {
+  readonly #agent: Agent;
+  readonly #host: Host;
+  readonly #sandbox: Sandbox;
+  readonly #all = new Set<Promise<Supervisor>>();
+  /** Where commands without grants run. */
+  #standing?: Standing;
+
+  constructor(agent: Agent, host: Host, sandbox: Sandbox) {
+    this.#agent = agent;
+    this.#host = host;
+    this.#sandbox = sandbox;
+  }
+
+  /** Starts the sandbox early. A failure is left for the command to meet. */
+  prepare(): void {
+    if (!this.#standing) this.#current().catch(() => undefined);
+  }
+
+  async start(grants: readonly Grant[], command: Command & { cwd: string }): Promise<RunningCommand> {
+    if (grants.length === 0) return (await this.#current()).run(command);
+    // The grants are for this command alone, so whatever it leaves running ends with it.
+    const own = await this.#launch(grants);
+    const running = await own.run(command).catch(async (error: unknown) => {
+      await own.close();
+      throw error;
+    });
+    return { ...running, exited: running.exited.finally(() => own.close()) };
+  }
+
+  /** Ends every process. Later commands start afresh. */
+  async close(): Promise<void> {
+    this.#standing = undefined;
+    await Promise.allSettled([...this.#all].map(async (starting) => (await starting).close()));
+  }
+
+  async #current(): Promise<Supervisor> {
+    const policy = this.#sandbox.policy({ agent: this.#agent, grants: [] });
+    if (!this.#standing || this.#standing.policy !== policy) {
+      // A dev server in the old sandbox lives on.
+      void this.#standing?.starting.then(
+        (old) => old.retire(),
+        () => undefined,
+      );
+      this.#standing = { policy, starting: this.#launch([]) };
+    }
+    const standing = this.#standing;
+    const supervisor = await standing.starting;
+    if (supervisor.isRunning()) return supervisor;
+    if (this.#standing !== standing)
+      throw new DshError('SHELL_ENDED', 'The sandbox was closed before the command started.');
+    return (this.#standing = { policy, starting: this.#launch([]) }).starting;
+  }
+
+  #launch(grants: readonly Grant[]): Promise<Supervisor> {
+    const starting = import('./supervisor.ts').then(({ Supervisor }) =>
+      Supervisor.start(this.#host, this.#sandbox, { agent: this.#agent, grants }),
+    );
+    const forget = () => {
+      this.#all.delete(starting);
+      if (this.#standing?.starting === starting) this.#standing = undefined;
+    };
+    this.#all.add(starting);
+    void starting.then(({ ended }) => ended).then(forget, forget);
+    return starting;
+  }
+}

@@ -1,0 +1,68 @@
+// Runs commands. A sandbox starts once, and each command is then only a fork inside it.
+import * as v from 'valibot';
+import type { Agent } from '../../../contracts/agent.ts';
+import type { SandboxMode } from '../../../contracts/sandbox.ts';
+import type { Shell } from '../../../contracts/shell.ts';
+import { definePlugin } from '../../../kernel/index.ts';
+import { DshError } from '../../../util/errors.ts';
+import { AgentShell } from './agent-shell.ts';
+
+/** Linux passes no longer argument to `bash -c`. */
+const SCRIPT_LIMIT_BYTES = 128 * 1024 - 1;
+const NARROWEST_FIRST: readonly SandboxMode[] = ['read-only', 'workspace-write', 'danger-full-access'];
+
+function refuseUnrunnable(script: string, cwd: string): void {
+  if (script.includes('\0') || cwd.includes('\0'))
+    throw new DshError('INVALID_COMMAND', 'A command and its folder cannot contain a NUL character.');
+  if (Buffer.byteLength(script) > SCRIPT_LIMIT_BYTES)
+    throw new DshError(
+      'INVALID_COMMAND',
+      'A command can be at most 128 KiB long. Write it to a file, and run that.',
+    );
+}
+
+export default definePlugin({
+  name: 'shell',
+  inject: ['host', 'sandbox', 'permissions'],
+  Config: v.strictObject({
+    /** The sandbox starts as soon as the model begins to write a call to one of these tools. */
+    startFor: v.optional(v.array(v.string()), []),
+  }),
+  apply(ctx, { startFor }) {
+    const { host, sandbox, permissions } = ctx;
+    const shells = new Map<Agent, AgentShell>();
+
+    function shellOf(agent: Agent): AgentShell {
+      const existing = shells.get(agent);
+      if (existing) return existing;
+      const shell = new AgentShell(agent, host, sandbox);
+      agent.ctx.effect(() => () => shell.close().finally(() => shells.delete(agent)));
+      shells.set(agent, shell);
+      return shell;
+    }
+
+    ctx.on('agent/session-start', (agent) => {
+      const width = () => NARROWEST_FIRST.indexOf(permissions.preset(agent).sandbox);
+      let lastWidth = width();
+      agent.ctx.on('session/event', (session, { type, data }) => {
+        if (session !== agent.session) return;
+        if (type === 'assistant/chunk' && data.chunk.type === 'block-start') {
+          const { block } = data.chunk;
+          if (block.type === 'tool-call' && startFor.includes(block.name)) shellOf(agent).prepare();
+        } else if (type === 'permission/preset') {
+          // What runs with more freedom than the user now allows has to go.
+          if (width() < lastWidth) void shells.get(agent)?.close();
+          lastWidth = width();
+        }
+      });
+    });
+
+    const start: Shell['start'] = async ({ agent, grants }, command) => {
+      const cwd = command.cwd ?? host.workspace;
+      refuseUnrunnable(command.script, cwd);
+      return shellOf(agent).start(grants, { ...command, cwd });
+    };
+    ctx.effect(() => () => Promise.all([...shells.values()].map((shell) => shell.close())));
+    ctx.provide('shell', { start });
+  },
+});

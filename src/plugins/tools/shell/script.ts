@@ -1,0 +1,44 @@
+// The shell code that runs inside a sandbox. It is as confined as the commands, and dsh takes nothing from it but
+// their output and exit status. Its names have a prefix, since it holds the commands' environment.
+
+/** Kills the other processes of the session `$1`. As process 1 it need not: the kernel ends them with it. */
+export const SWEEP = `
+dsh_sweep() {
+  local session=$1 round path line
+  (($$ == 1)) && return
+  for round in 1 2; do
+    for path in /proc/[0-9]*/stat; do
+      read -r line <"$path" || continue
+      set -- "\${line%% *}" \${line##*) }
+      [[ $5 == "$session" && $1 != $$ ]] && kill -KILL "$1"
+    done
+  done
+} 2>/dev/null
+`;
+
+/**
+ * A lane runs one command at a time through four named pipes. `set -m` gives each its own process group, and makes
+ * bash print a line about one that a signal killed. To linger is to wait until nothing else runs in the sandbox.
+ */
+export const SUPERVISOR = `${SWEEP}
+dsh_lane() {
+  exec >"$1.status" 2>&1 <"$1.in" || exit
+  set -m
+  while IFS= read -r -d '' dsh_cwd && IFS= read -r -d '' dsh_script; do
+    { cd -- "$dsh_cwd" && exec -a bash "$BASH" --norc -c "$dsh_script"; } </dev/null >"$1.stdout" 2>"$1.stderr" &
+    echo "started $!"
+    wait $!
+    echo "exited $?"
+  done
+}
+dsh_linger() {
+  while kill -0 -1; do
+    read -r -t 1
+    (($? > 128)) || break
+  done
+  exit
+}
+trap 'dsh_sweep $$' EXIT
+set -m
+echo ready
+while IFS= read -r -d '' dsh_request; do eval "$dsh_request"; done`;
