@@ -8,8 +8,10 @@ export type { Command as SlashCommand, Commands } from './contracts/commands.ts'
 export * from './contracts/credentials.ts';
 export * from './contracts/host.ts';
 export * from './contracts/interact.ts';
+export * from './contracts/jobs.ts';
 export * from './contracts/llm.ts';
 export * from './contracts/message.ts';
+export * from './contracts/namespaces.ts';
 export * from './contracts/permissions.ts';
 export * from './contracts/request-hash.ts';
 export * from './contracts/rules.ts';

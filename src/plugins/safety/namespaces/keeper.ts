@@ -65,7 +65,9 @@ export async function openNamespaces(host: Host): Promise<SessionNamespaces> {
       return ['nsenter', '--target', String(keeper.pid), '--preserve-credentials', ...spaces];
     },
     mounts: ({ rules }) => planMounts(rules, sources),
-    refresh: () => void (has('overlay') && keeper?.input.write('\n')),
+    refresh() {
+      if (has('overlay')) keeper?.input.write('\n');
+    },
     async close() {
       await keeper?.stop();
       removeRunFolder(folder);
