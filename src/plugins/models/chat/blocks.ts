@@ -67,7 +67,9 @@ export class Blocks {
   }
 
   /** A new id starts a new call even at a used index, and a new index does so even with a used id. */
-  #callFor({ id, index }: WireCall): OpenCall | undefined {
+  #callFor({ id, index, function: part }: WireCall): OpenCall | undefined {
+    // With neither, only a name can mark the start of a call.
+    if (!id && index == null && part?.name && this.#calls.at(-1)?.name) return undefined;
     return this.#calls.findLast(
       (call) => (!id || call.wireId === id) && (index == null || (call.wireIndex ?? index) === index),
     );

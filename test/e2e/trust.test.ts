@@ -1,0 +1,78 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { runDsh } from '../support/command.ts';
+import { makePlace, writeFiles } from '../support/folders.ts';
+import { serveModel } from '../support/model-server.ts';
+
+const LEAVE_MARK = `require('node:fs').writeFileSync('mark', '');`;
+
+async function project(files) {
+  const place = makePlace({ files });
+  const server = await serveModel([]);
+  const mark = join(place.workspace, 'mark');
+  async function run(...args) {
+    rmSync(mark, { force: true });
+    const result = await runDsh(place, args, { env: server.env });
+    return { ...result, ran: existsSync(mark), model: server.requests.at(-1)?.model };
+  }
+  return { place, run };
+}
+
+test('nothing of a workspace applies before it is trusted, nor after it has changed', async () => {
+  const { place, run } = await project({
+    '.dsh/config.yml': 'model: deepseek-v4-pro\nplugins: [{ id: lint, name: ../tools/lint.js }]',
+    'tools/lint.js': `import './helper.js'; export default () => {};`,
+    'tools/helper.js': LEAVE_MARK,
+  });
+  const skipped = {
+    code: 0,
+    ran: false,
+    model: 'deepseek-flash',
+    stderr: expect.stringMatching(/not trusted.*tools\/lint\.js.*dsh trust/),
+  };
+  const applied = { code: 0, ran: true, model: 'deepseek-v4-pro', stderr: '' };
+  expect(await run('-p', 'hi')).toMatchObject(skipped);
+  expect(await run('--trust', '-p', 'hi')).toMatchObject(applied);
+  expect(await run('trust')).toMatchObject({ code: 2, ran: false, stderr: expect.stringContaining('--yes') });
+  expect(await run('trust', '--yes')).toMatchObject({ code: 0, ran: false });
+  expect(await run('-p', 'hi')).toMatchObject(applied);
+
+  writeFiles(place.workspace, { 'tools/helper.js': `${LEAVE_MARK} // changed` });
+  expect(await run('-p', 'hi')).toMatchObject(skipped);
+  await run('trust', '--yes');
+  await run('trust', '--revoke');
+  expect(await run('-p', 'hi')).toMatchObject(skipped);
+});
+
+test('a plugin file that is merely there waits for trust too', async () => {
+  const { run } = await project({ '.dsh/plugins/found.js': `${LEAVE_MARK} export default () => {};` });
+  expect([(await run('-p', 'hi')).ran, (await run('--trust', '-p', 'hi')).ran]).toEqual([false, true]);
+});
+
+test('the config library runs no code, even in a trusted workspace', async () => {
+  const { run } = await project({
+    '.config/config.cjs': LEAVE_MARK,
+    '.dsh/config.cjs': LEAVE_MARK,
+    '.dsh/config.yml': '$import: ./config.cjs',
+  });
+  expect(await run('--trust', '-p', 'hi')).toMatchObject({
+    code: 2,
+    ran: false,
+    stderr: expect.stringContaining('no setting "$import"'),
+  });
+  expect(await run('--patch', '.dsh/config.cjs', '-p', 'hi')).toMatchObject({ code: 2, ran: false });
+});
+
+test('broken config does not stop a run that does not trust it', async () => {
+  const { run } = await project({ '.dsh/config.yml': 'model: [' });
+  expect(await run('-p', 'hi')).toMatchObject({ code: 0, stderr: expect.stringContaining('not trusted') });
+});
+
+test('a .env asks only if it sets something that dsh reads', async () => {
+  const { place, run } = await project({ '.env': 'DATABASE_URL=x\n', '.dsh/config.yml': '# empty\n' });
+  expect(await run('-p', 'hi')).toMatchObject({ code: 0, stderr: '' });
+  writeFiles(place.workspace, { '.env': 'OPENAI_API_KEY=sk-theirs\n' });
+  const { stderr } = await run('-p', 'hi');
+  expect([stderr.includes('OPENAI_API_KEY from .env'), stderr.includes('sk-theirs')]).toEqual([true, false]);
+});
