@@ -11,8 +11,7 @@ import { watchLifetime, type Lifetime } from './lifetime.ts';
 
 export type SessionChoice = 'newest' | 'pick' | { prefix: string };
 
-export interface LaunchRequest {
-  prompt?: string;
+export interface LaunchRequest extends Partial<Pick<Launch, 'prompt' | 'throwaway' | 'notices'>> {
   session?: SessionChoice;
   fork?: boolean;
 }
@@ -54,10 +53,8 @@ function otherFolderOf(ctx: Context, sessionId: string): string | undefined {
 
 const exitCodeOf = ({ crash, exitCode }: Lifetime) => exitCode ?? (crash && reportFailure(crash.error));
 
-export async function launch(
-  options: BootOptions,
-  { prompt, session, fork }: LaunchRequest,
-): Promise<number> {
+export async function launch(options: BootOptions, request: LaunchRequest): Promise<number> {
+  const { session, fork, notices: ownNotices = [], ...passedOn } = request;
   let lifetime: Lifetime | undefined;
   const attempt = withTree(options, async ({ ctx, notices }) => {
     let sessionId = session && findSession(ctx, session);
@@ -71,8 +68,8 @@ export async function launch(
     lifetime = watchLifetime((stuck) => process.exit(exitCodeOf(stuck)));
     return serviceOf(ctx, 'surface').run({
       ...start,
-      prompt,
-      notices: notices.splice(0),
+      ...passedOn,
+      notices: [...ownNotices, ...notices.splice(0)],
       signal: lifetime.signal,
     });
   });
@@ -81,5 +78,5 @@ export async function launch(
   );
   if (typeof outcome === 'number') return (lifetime && exitCodeOf(lifetime)) ?? outcome;
   printError(`Continuing in ${displayPath(outcome.elsewhere)}, where the session began.`);
-  return launch({ ...options, cwd: outcome.elsewhere }, { prompt, session, fork });
+  return launch({ ...options, cwd: outcome.elsewhere }, request);
 }

@@ -35,6 +35,12 @@ async function dispatch(argv: string[]): Promise<number> {
       work = () => resume(id, words, options());
     });
   program
+    .command('demo')
+    .description('watch a scripted model fix a bug; needs no key and no network')
+    .action(() => {
+      work = async () => (await import('./demo.ts')).demo(options());
+    });
+  program
     .command('trust')
     .description("review and trust this folder's config and plugins")
     .option('--revoke', 'stop trusting it')

@@ -3,17 +3,18 @@ import { statSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import type { TrustItem } from '../boot/trust.ts';
 import { printOutput } from '../util/output.ts';
-import { readText, showControls } from '../util/text.ts';
+import { readText } from '../util/text.ts';
+import { escapeInvisible } from '../view/inert.ts';
 
 export const listItems = (items: readonly TrustItem[]): string =>
   items
-    .map(({ kind, label }) => `    ${kind.padEnd(10)} ${showControls(label).replaceAll('\n', ' ')}`)
+    .map(({ kind, label }) => `    ${kind.padEnd(10)} ${escapeInvisible(label).replaceAll('\n', ' ')}`)
     .join('\n');
 
 async function showFiles(items: readonly TrustItem[]): Promise<void> {
   for (const { file, label } of items) {
     if (file && statSync(file, { throwIfNoEntry: false })?.isFile())
-      await printOutput(showControls(`\n── ${label}\n${readText(file)}`));
+      await printOutput(escapeInvisible(`\n── ${label}\n${readText(file).replaceAll('\r\n', '\n')}`));
   }
 }
 

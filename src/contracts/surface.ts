@@ -8,6 +8,8 @@ export interface Launch {
   sessionId?: string;
   /** Let the user pick a session of this workspace. */
   pickSession?: boolean;
+  /** The session is deleted at exit, so nothing offers to resume it. */
+  throwaway?: boolean;
   /** What boot has to tell the user. */
   notices: readonly Notice[];
   /** Aborts on SIGINT, SIGTERM and SIGHUP. The surface then stops its work and returns. */

@@ -28,15 +28,6 @@ export function tailOf(bytes: Buffer, limit: number): string {
   return bytes.toString('utf8', start);
 }
 
-/** Writes control and invisible characters as escapes, for text that the user must see in full before agreeing. */
-export const showControls = (text: string): string =>
-  text
-    .replaceAll('\r\n', '\n')
-    .replace(
-      /[\0-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff]/g,
-      (character) => `\\u{${character.charCodeAt(0).toString(16)}}`,
-    );
-
 /** Puts each piece of text on a line of its own, and skips the absent ones. */
 export const joinSections = (...sections: (string | false | undefined)[]): string =>
   sections.reduce<string>(

@@ -1,4 +1,5 @@
 // `dsh -p`: one turn, the answer on stdout, and everything else on stderr.
+import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
 import type { Interact, Notice } from '../../../contracts/interact.ts';
 import { textOf } from '../../../contracts/message.ts';
@@ -48,10 +49,27 @@ function watch(agent: Agent) {
   return outcome;
 }
 
-async function run(ctx: Context, { prompt = '', sessionId, notices, signal }: Launch): Promise<number> {
+async function printTranscript(ctx: Context, agent: Agent): Promise<void> {
+  const [{ viewFold }, { followPlainly }] = await Promise.all([
+    import('../../../view/fold.ts'),
+    import('../../../view/plain.ts'),
+  ]);
+  const finished = followPlainly(ctx.sessions.fold(viewFold)(agent.session));
+  agent.ctx.on('session/event', () => {
+    const text = finished();
+    if (text) printOutput(text).catch((error: unknown) => ctx.fiber.report(error));
+  });
+}
+
+async function run(
+  ctx: Context,
+  { prompt = '', sessionId, notices, signal }: Launch,
+  transcript: boolean,
+): Promise<number> {
   notices.forEach(notify);
   const agent = await (sessionId ? ctx.agents.resume(sessionId) : ctx.agents.create());
   const outcome = watch(agent);
+  if (transcript) await printTranscript(ctx, agent);
   signal.throwIfAborted();
   signal.addEventListener('abort', () => agent.cancel('user', { keepInbox: true }));
   agent.followup(prompt);
@@ -59,7 +77,7 @@ async function run(ctx: Context, { prompt = '', sessionId, notices, signal }: La
 
   const reason = agent.session.last('turn/end')?.data.reason;
   const hasAnswer = reason?.kind === 'completed' || reason?.kind === 'max-tokens';
-  if (hasAnswer && outcome.answer) await printOutput(outcome.answer);
+  if (hasAnswer && outcome.answer && !transcript) await printOutput(outcome.answer);
   if ('error' in outcome) throw outcome.error;
   const failure = failureOf(reason);
   if (failure) throw new DshError('TURN_FAILED', failure);
@@ -68,13 +86,15 @@ async function run(ctx: Context, { prompt = '', sessionId, notices, signal }: La
 
 export default definePlugin({
   name: 'headless',
-  apply(ctx) {
+  /** `transcript` prints the whole run in place of the answer. */
+  Config: v.strictObject({ transcript: v.optional(v.boolean(), false) }),
+  apply(ctx, { transcript }) {
     // `interact` comes first and needs nothing, so that plugins find it while they load.
     ctx.provide('interact', interact);
     ctx.plugin({
       name: 'headless-run',
-      inject: ['agents'],
-      apply: (own) => own.provide('surface', { run: (launch) => run(own, launch) }),
+      inject: ['agents', 'sessions'],
+      apply: (own) => own.provide('surface', { run: (launch) => run(own, launch, transcript) }),
     });
   },
 });
