@@ -24,3 +24,4 @@ export * from './contracts/storage.ts';
 export * from './contracts/surface.ts';
 export * from './contracts/system-prompt.ts';
 export * from './contracts/tools.ts';
+export * from './contracts/history.ts';

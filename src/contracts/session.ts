@@ -47,6 +47,8 @@ export interface CoreLogEvents {
   /** `hash` covers the provider-neutral request, and `bodyHash` the bytes that `adapter` made of it. */
   'request/sent': StepPosition & { hash: string; adapter: string; bodyHash: string };
   'session/end-seed': Record<string, never>;
+  /** The model's history becomes exactly these earlier message events, hidden ones included. */
+  'surface/restore': { seqs: readonly number[] };
 }
 
 const coreEvents: Record<keyof CoreLogEvents, true> = {
@@ -63,12 +65,16 @@ const coreEvents: Record<keyof CoreLogEvents, true> = {
   'request/context': true,
   'request/sent': true,
   'session/end-seed': true,
+  'surface/restore': true,
 };
 
 export const isCoreEvent = (type: string): boolean => Object.hasOwn(coreEvents, type);
 
 /** Contracts and plugins merge their own events in. Those are logged as `ignorable`. */
-export interface LogEvents extends CoreLogEvents {}
+export interface LogEvents extends CoreLogEvents {
+  /** Something that a feature did outside a tool call, for the transcript. The model never sees it. */
+  'transcript/card': { card: Card };
+}
 
 /** `start` and `end` are the `seq` of the first and the last node that is replaced. */
 export type SurfaceOp = 'append' | { op: 'replace'; start: number; end: number };
@@ -85,6 +91,12 @@ export type LogEvent<Type extends keyof LogEvents = keyof LogEvents> = {
   >;
 }[Type];
 
+/** A message that the model sees, and the event that holds it. */
+export interface SurfaceNode {
+  seq: number;
+  message: Message;
+}
+
 export interface Session {
   readonly id: string;
   readonly header: SessionHeader;
@@ -97,6 +109,10 @@ export interface Session {
   last<Type extends keyof LogEvents>(type: Type): LogEvent<Type> | undefined;
   /** The history that the model sees. A message is the same object from one call to the next. */
   deriveMessages(): readonly Message[];
+  /** The same messages with their places in the log. */
+  surface(): readonly SurfaceNode[];
+  /** The places of the messages that the model saw just before the event `seq`. Reads the log again. */
+  surfaceBefore(seq: number): number[];
   /** Reads every event again. Only the surface is kept in memory, so prefer a fold. */
   events(): Iterable<LogEvent>;
   /** Hands all events to the operating system now, or throws. */

@@ -205,6 +205,8 @@ const HANDLERS: { [Type in keyof LogEvents]?: Handler<LogEvents[Type]> } = {
     running.set(callId, { card: meta ?? { subject: name }, startedAt }),
   'tool/result': finishCall,
   'turn/end': endTurn,
+  'transcript/card': (view, { card }) =>
+    aside(view, { kind: 'card', card, outcome: card.failed ? 'failed' : 'done' }),
   'command/run': (view, { name, args = '' }) =>
     aside(view, { kind: 'user', text: `/${name} ${args}`.trim() }),
   'command/done': (view, { kind, text }) =>

@@ -83,6 +83,18 @@ test('a replacement hides a span from the model, also after a resume', async () 
   expect(spoken(sessions.open(id))).toEqual(['summary', 'second', 'two']);
 });
 
+test('a restore brings hidden messages back, also after a resume', async () => {
+  const { sessions, id } = await stored();
+  const session = sessions.open(id);
+  const nodes = session.surface();
+  const surfaceOp = { op: 'replace', start: nodes[0].seq, end: nodes.at(-1).seq };
+  const summary = session.append('user/message', userMessage('summary'), { surfaceOp });
+  session.append('surface/restore', { seqs: session.surfaceBefore(summary.seq) });
+  expect(spoken(session)).toEqual(WHOLE);
+  await session.close();
+  expect(spoken(sessions.open(id))).toEqual(WHOLE);
+});
+
 test('a fold sees the whole log, whether it came before the session or after', async () => {
   const { sessions, id } = await stored();
   const turns = () =>

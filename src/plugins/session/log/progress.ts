@@ -33,6 +33,7 @@ export class Progress implements StepPosition {
           `step ${data.step} of turn ${data.turn} cannot start now`,
         );
       case 'user/message':
+      case 'surface/restore':
         return answered();
       case 'step/end':
       case 'assistant/chunk':

@@ -9,14 +9,15 @@ import {
   type LogEvents,
   type Session,
   type SessionHeader,
+  type SurfaceNode,
   type TurnEndReason,
 } from '../../../contracts/session.ts';
+import { carriesMessage, History } from '../../../contracts/history.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { DshError, messageOf } from '../../../util/errors.ts';
 import { deepFreeze } from '../../../util/json.ts';
 import { Progress } from './progress.ts';
 import { snapshot } from './snapshot.ts';
-import { carriesMessage, Surface } from './surface.ts';
 
 const WRITE_DELAY_MS = 200;
 /** A new session gets a file with the first of these. */
@@ -41,7 +42,7 @@ export class LiveSession implements Session {
   readonly #folds: ReadonlySet<Fold<unknown>>;
   readonly #states = new WeakMap<Fold<unknown>, unknown>();
   readonly #progress = new Progress();
-  readonly #surface = new Surface();
+  readonly #history = new History(() => this.events());
   readonly #latest = new Map<string, LogEvent>();
   #unwritten: LogEvent[] = [];
   #worthKeeping = false;
@@ -126,7 +127,20 @@ export class LiveSession implements Session {
   }
 
   deriveMessages(): readonly Message[] {
-    return this.#surface.messages;
+    return this.#history.messages;
+  }
+
+  surface(): readonly SurfaceNode[] {
+    return this.#history.nodes;
+  }
+
+  surfaceBefore(seq: number): number[] {
+    const then = new History(() => []);
+    for (const event of this.events()) {
+      if (event.seq >= seq) break;
+      then.apply(event);
+    }
+    return then.seqs;
   }
 
   *events(): Iterable<LogEvent> {
@@ -164,13 +178,13 @@ export class LiveSession implements Session {
   }
 
   #check(event: LogEvent): void {
-    const objection = this.#progress.objection(event) ?? this.#surface.objection(event);
+    const objection = this.#progress.objection(event) ?? this.#history.objection(event);
     if (objection) throw new DshError('INVALID_EVENT', `"${event.type}" does not fit the log: ${objection}.`);
   }
 
   #commit(event: LogEvent): void {
     this.#progress.apply(event);
-    this.#surface.apply(event);
+    this.#history.apply(event);
     this.#latest.set(event.type, event);
     this.length++;
     for (const fold of this.#folds) {
