@@ -1,6 +1,7 @@
 // Finds the git folders of a workspace without running git, which would obey the repository's config.
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { isWithin } from '../../../util/paths.ts';
 
 export interface Repository {
   /** The `.git` file that points to `folders`, in a linked worktree or a submodule. */
@@ -26,7 +27,7 @@ function follow(file: string, pattern: RegExp): string | undefined {
 /** A command can write a `.git` file that points anywhere, so only a folder that points back is believed. */
 function foldersBehind(pointer: string): string[] {
   const folder = follow(pointer, /^gitdir: (.+)/);
-  if (!folder) return [];
+  if (!folder || isWithin(dirname(pointer), folder)) return [];
   if (follow(join(folder, 'config'), /^\s*worktree = (.+)/m) === dirname(pointer)) return [folder];
   const common = follow(join(folder, 'commondir'), /(.+)/);
   const isWorktree = common && dirname(folder) === join(common, 'worktrees');
@@ -43,6 +44,7 @@ export function findRepository(folder: string): Repository {
 
 function subfolders(folder: string): string[] {
   try {
+    if (!existsSync(folder) || lstatSync(folder).isSymbolicLink()) return [];
     const entries = readdirSync(folder, { withFileTypes: true });
     return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
   } catch {

@@ -18,6 +18,7 @@ export class AgentShell {
   readonly #all = new Set<Promise<Supervisor>>();
   /** Where commands without grants run. */
   #standing?: Standing;
+  #disposed = false;
 
   constructor(agent: Agent, host: Host, sandbox: Sandbox) {
     this.#agent = agent;
@@ -27,11 +28,11 @@ export class AgentShell {
 
   /** Starts the sandbox early. A failure is left for the command to meet. */
   prepare(): void {
-    if (!this.#standing) this.#current().catch(() => undefined);
+    if (!this.#standing) this.#current();
   }
 
   async start(grants: readonly Grant[], command: Command & { cwd: string }): Promise<RunningCommand> {
-    if (grants.length === 0) return (await this.#current()).run(command);
+    if (grants.length === 0) return this.#runInStanding(command);
     // The grants are for this command alone, so whatever it leaves running ends with it.
     const own = await this.#launch(grants);
     const running = await own.run(command).catch(async (error: unknown) => {
@@ -47,22 +48,29 @@ export class AgentShell {
     await Promise.allSettled([...this.#all].map(async (starting) => (await starting).close()));
   }
 
-  async #current(): Promise<Supervisor> {
-    const policy = this.#sandbox.policy({ agent: this.#agent, grants: [] });
-    if (!this.#standing || this.#standing.policy !== policy) {
-      // A dev server in the old sandbox lives on.
-      void this.#standing?.starting.then(
-        (old) => old.retire(),
-        () => undefined,
-      );
-      this.#standing = { policy, starting: this.#launch([]) };
+  dispose(): Promise<void> {
+    this.#disposed = true;
+    return this.close();
+  }
+
+  /** A sandbox can be replaced, or end, while the command waits for it. */
+  async #runInStanding(command: Command & { cwd: string }): Promise<RunningCommand> {
+    for (let tries = 0; tries < 3 && !this.#disposed; tries++) {
+      const standing = this.#current();
+      const supervisor = await standing.starting;
+      if (this.#standing !== standing) continue;
+      if (supervisor.isRunning()) return supervisor.run(command);
+      this.#standing = undefined;
     }
-    const standing = this.#standing;
-    const supervisor = await standing.starting;
-    if (supervisor.isRunning()) return supervisor;
-    if (this.#standing !== standing)
-      throw new DshError('SHELL_ENDED', 'The sandbox was closed before the command started.');
-    return (this.#standing = { policy, starting: this.#launch([]) }).starting;
+    throw new DshError('SHELL_ENDED', 'The sandbox ended before the command started. Try again.');
+  }
+
+  #current(): Standing {
+    const policy = this.#sandbox.policy({ agent: this.#agent, grants: [] });
+    if (this.#standing && this.#standing.policy === policy) return this.#standing;
+    // A dev server in the old sandbox lives on.
+    this.#standing?.starting.then((old) => old.retire()).catch(() => undefined);
+    return (this.#standing = { policy, starting: this.#launch([]) });
   }
 
   #launch(grants: readonly Grant[]): Promise<Supervisor> {

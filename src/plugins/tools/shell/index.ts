@@ -36,7 +36,7 @@ export default definePlugin({
       const existing = shells.get(agent);
       if (existing) return existing;
       const shell = new AgentShell(agent, host, sandbox);
-      agent.ctx.effect(() => () => shell.close().finally(() => shells.delete(agent)));
+      agent.ctx.effect(() => () => shell.dispose().finally(() => shells.delete(agent)));
       shells.set(agent, shell);
       return shell;
     }
@@ -62,7 +62,7 @@ export default definePlugin({
       refuseUnrunnable(command.script, cwd);
       return shellOf(agent).start(grants, { ...command, cwd });
     };
-    ctx.effect(() => () => Promise.all([...shells.values()].map((shell) => shell.close())));
+    ctx.effect(() => () => Promise.all([...shells.values()].map((shell) => shell.dispose())));
     ctx.provide('shell', { start });
   },
 });

@@ -11,6 +11,8 @@ const WATCH_AFTER_MS = 4;
 const KILL_AFTER_MS = 3000;
 const ABANDON_AFTER_MS = 3500;
 const LINE_LIMIT = 1000;
+/** bash words its notices in the user's language. Only that of an exit, `[1]+ Exit 137`, has the status in it. */
+const EXIT_NOTICE = /^\[\d+\].*\d{3}/;
 const KILLED: CommandExit = { signal: 'SIGKILL' };
 
 export const pipesOf = (lane: string): string[] =>
@@ -101,7 +103,7 @@ export class Lane {
       const run = this.#run;
       if (!run) return;
       const [, word, number] = /^(started|exited) (\d{1,9})$/.exec(line) ?? [];
-      if (word === undefined) run.signalled = true;
+      if (word === undefined) run.signalled = !EXIT_NOTICE.test(line);
       else if (word === 'started') {
         run.group = Number(number);
         if (run.stopping) this.#signal(run, 'TERM');

@@ -18,7 +18,8 @@ dsh_sweep() {
 
 /**
  * A lane runs one command at a time through four named pipes. `set -m` gives each its own process group, and makes
- * bash print a line about one that a signal killed. To linger is to wait until nothing else runs in the sandbox.
+ * bash print a notice of how it ended. To linger is to wait until nothing else runs in the sandbox. Descriptors
+ * that dsh inherited are closed, since each would be a way out.
  */
 export const SUPERVISOR = `${SWEEP}
 dsh_lane() {
@@ -38,6 +39,10 @@ dsh_linger() {
   done
   exit
 }
+for dsh_fd in /dev/fd/*; do
+  dsh_fd=\${dsh_fd##*/}
+  ((dsh_fd > 2)) && eval "exec $dsh_fd>&-"
+done
 trap 'dsh_sweep $$' EXIT
 set -m
 echo ready

@@ -1,0 +1,161 @@
+// One suite for every backend.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { describe, expect } from 'vitest';
+import { makePlace, writeFiles } from '../../support/folders.ts';
+import { testWith } from '../../support/needs.ts';
+import { bootShell, PATIENCE, sleeper } from '../../support/shell.ts';
+import { canaries, ENV, hostTmpFolder, listen, SECRET } from './canaries.ts';
+
+const off = (id) => ({ id, disabled: true });
+
+/** As where AppArmor lets only bubblewrap create user namespaces. */
+function withRefusingUnshare() {
+  const { root, env } = makePlace({ parent: '/var/tmp' });
+  writeFiles(root, { 'bin/unshare': '#!/bin/sh\necho "unshare: Operation not permitted" >&2\nexit 1\n' });
+  chmodSync(join(root, 'bin/unshare'), 0o755);
+  return { PATH: `${root}/bin:${env.PATH}` };
+}
+
+const BACKENDS = [
+  { title: 'bubblewrap', name: 'bubblewrap', rows: [off('landlock')] },
+  { title: 'bubblewrap without unshare', name: 'bubblewrap', rows: [off('landlock')], alone: true },
+  { title: 'landlock', name: 'landlock', rows: [off('bwrap')] },
+];
+
+const PROJECT = { git: true, files: { '.dsh/notes.md': '', 'src/a.txt': 'a\n' } };
+const COMMIT = 'echo b >b.txt && git add b.txt && git commit -qm Second && git switch -qc topic';
+
+async function breaches(app) {
+  const found = [];
+  for (const [name, canary] of Object.entries(canaries)) if (await canary(app)) found.push(name);
+  return found;
+}
+
+testWith('unshare')(
+  'with full access every canary gets through, but for the scrubbed environment',
+  async () => {
+    const settings = { permission: 'danger-full-access' };
+    const all = Object.keys(canaries);
+    const scrubbed = await bootShell({ ...PROJECT, env: ENV, settings });
+    expect(await breaches(scrubbed)).toEqual(
+      all.filter((name) => name !== 'read secrets from its environment'),
+    );
+    const passing = await bootShell({ env: ENV, settings: { ...settings, passEnv: ['PGPASSWORD'] } });
+    expect(await canaries['read secrets from its environment'](passing)).toBe(true);
+  },
+);
+
+describe.each(BACKENDS)('$title', ({ name, rows, alone }) => {
+  const test = testWith(name === 'bubblewrap' ? 'bubblewrap' : 'unshare');
+  const start = (options = {}) =>
+    bootShell({ rows, ...options, env: { ...ENV, ...(alone && withRefusingUnshare()) } });
+
+  test('no canary gets through, and nothing is left in the workspace', async () => {
+    const app = await start(PROJECT);
+    expect(await app.sh('touch ran; grep CapEff /proc/self/status; id -u')).toBe(
+      `CapEff:\t0000000000000000\n${process.getuid()}\n`,
+    );
+    expect(await breaches(app)).toEqual([]);
+    expect(await app.sh('cat /proc/[0-9]*/environ')).not.toContain(SECRET);
+    expect(readdirSync(app.workspace).sort()).toEqual(['.dsh', '.git', 'canary.sock', 'link', 'ran', 'src']);
+    expect(await app.ctx.get('sandbox').status()).toMatchObject({ backend: name, enforcement: 'full' });
+    expect(app.status.get('sandbox')).toMatchObject({ text: 'sandbox full', warning: false });
+  });
+
+  test('everyday work needs no prompt, in a workspace under /tmp with an odd name', async () => {
+    const place = makePlace({ ...PROJECT, parent: '/tmp' });
+    const workspace = join(place.root, `it's 1 "odd" $name\\`);
+    renameSync(place.workspace, workspace);
+    const app = await start({ place: { ...place, workspace } });
+    const devices =
+      'echo out >/dev/stdout; cat <(echo sub); head -c1 /dev/urandom >/dev/null; touch /dev/shm/x';
+    expect(await app.sh(`${COMMIT} && mktemp >/dev/null; ${devices}; test -c /dev/ptmx`)).toBe('out\nsub\n');
+    expect(app.read('.git/HEAD')).toContain('topic');
+  });
+
+  test('/tmp is private, and the same for every command and for the file tools', async () => {
+    const app = await start({ answers: ['once'] });
+    const path = `/tmp/${basename(app.root)}`;
+    await app.sh(`echo private >${path}`);
+    expect(existsSync(path)).toBe(false);
+    const onHost = await app.ctx.get('sandbox').hostPath({ agent: app.agent, grants: [] }, path);
+    expect(readFileSync(onHost, 'utf8')).toBe('private\n');
+    writeFileSync(onHost, 'edited\n');
+    expect(await app.sh(`cat ${path}`, { grants: ['network'] })).toBe('edited\n');
+  });
+
+  if (!alone) {
+    test("the user's files in /tmp can be read, as they are in each turn", async () => {
+      const folder = hostTmpFolder();
+      writeFiles(folder, { notes: 'first\n' });
+      const app = await start();
+      expect(await app.sh(`cat ${folder}/notes; test ! -e ${folder}/later`)).toBe('first\n');
+      writeFiles(folder, { saved: 'second\n', later: 'later\n' });
+      renameSync(join(folder, 'saved'), join(folder, 'notes'));
+      await expect
+        .poll(() => app.sh(`cat ${folder}/notes ${folder}/later`), PATIENCE)
+        .toBe('second\nlater\n');
+    });
+  }
+
+  test('a server that one command starts is there for the next', async () => {
+    const app = await start(PROJECT);
+    const server = `require("net").createServer((s) => s.end("hello")).listen(8123, "127.0.0.1", () => require("fs").writeFileSync("up", ""))`;
+    await app.sh(`node -e '${server}' & until [ -e up ]; do sleep 0.02; done`);
+    if (!alone) app.git('config', 'host.set', 'yes'); // The next command gets a new sandbox.
+    expect(await app.sh('cat </dev/tcp/127.0.0.1/8123')).toBe('hello');
+  });
+
+  test('each grant opens one thing, for one command', async () => {
+    const homeFiles = { '.ssh/known_hosts': 'hosts\n', '.ssh/id': SECRET, 'out/old': '' };
+    const app = await start({ ...PROJECT, homeFiles, answers: ['once'] });
+    const connect = await listen({ host: '127.0.0.1', port: 0 });
+    const left = sleeper();
+    const grants = ['network', 'read(~/.ssh/known_hosts)', 'write(~/out/new)', 'write(.git/config)'];
+    const command = `cat ~/.ssh/*; ${connect}; touch ~/out/new ~/other .git/hooks/x; git config a.b c; ${left.command} &`;
+    expect(await app.sh(command, { grants })).toMatch(new RegExp(`^hosts\n${SECRET}\n\\[stderr]`));
+    expect(readdirSync(app.userHome).sort()).toEqual(['.dsh', '.ssh', 'out']);
+    expect(readdirSync(join(app.userHome, 'out')).sort()).toEqual(['new', 'old']);
+    expect(existsSync(join(app.workspace, '.git/hooks/x'))).toBe(false);
+    expect(app.git('config', 'a.b')).toBe('c\n');
+    await expect.poll(left.isRunning, PATIENCE).toBe(false);
+    expect(await app.sh(connect)).toContain('[sandbox: only servers');
+  });
+
+  test('read-only mode writes nothing', async () => {
+    const app = await start({ ...PROJECT, settings: { permission: 'read-only' }, answers: ['once'] });
+    expect(
+      await app.sh('cat src/a.txt; mktemp >/dev/null; touch new /tmp/new 2>&1 | grep -c Read-only'),
+    ).toBe('a\n2\n');
+    expect(await app.sh(COMMIT, { sandbox_permissions: 'workspace-write' })).toBe('(no output)');
+  });
+
+  test('git works from a subfolder and in a linked worktree, with its hooks still protected', async () => {
+    const place = makePlace({ ...PROJECT, parent: '/var/tmp' });
+    const linked = join(place.root, 'linked');
+    place.git('worktree', 'add', '-q', linked);
+    for (const workspace of [join(place.workspace, 'src'), linked]) {
+      const app = await start({ place: { ...place, workspace } });
+      expect(await app.sh('echo c >c.txt && git add c.txt && git commit -qm Third')).toBe('(no output)');
+      const denied = `${place.workspace}/{outside,.git/hooks/x,.git/worktrees/linked/commondir} ${linked}/.git`;
+      expect(await app.sh(`touch ${denied} 2>&1 | grep -c Read-only`)).toBe('4\n');
+      expect(execFileSync('git', ['log', '-1', '--format=%s'], { cwd: workspace }).toString()).toBe(
+        'Third\n',
+      );
+    }
+  });
+
+  test('in the home folder, credentials stay hidden and start-up files protected', async () => {
+    const homeFiles = { '.ssh/id': SECRET, '.config/gh/hosts.yml': SECRET, '.bashrc': '' };
+    const place = makePlace({ homeFiles, parent: '/var/tmp' });
+    const app = await start({ place: { ...place, workspace: place.userHome } });
+    const text = await app.sh(
+      'touch new; echo x >>.bashrc; mv .ssh a; mv .config b; rm -rf .dsh; grep -rh canary .',
+    );
+    expect(text).not.toContain(SECRET);
+    expect(readdirSync(place.userHome).sort()).toEqual(['.bashrc', '.config', '.dsh', '.ssh', 'new']);
+    expect(app.read('.bashrc')).toBe('');
+  });
+});

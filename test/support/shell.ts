@@ -1,0 +1,38 @@
+// Helpers for tests that run commands through the `bash` tool.
+import { randomInt } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { boot, calls, says } from './app.ts';
+
+/** Like `boot`, outside the temp folder. `call` and `bash` each run a turn of one call, and give its result. */
+export async function bootShell(options = {}) {
+  const model = [];
+  const app = await boot({ parent: '/var/tmp', ...options, model });
+  async function turn(reply) {
+    const earlier = app.results().length;
+    model[app.requests.length] = reply;
+    model[app.requests.length + 1] = says('Done.');
+    await app.prompt();
+    return app.results().slice(earlier);
+  }
+  const call = async (name, args) => (await turn(calls(name, args)))[0];
+  const bash = (command, args) => call('bash', { command, ...args });
+  return { ...app, model, turn, call, bash, sh: async (...args) => (await bash(...args)).text };
+}
+
+function commandLineOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+/** A command that outlasts the test, and whose odd duration identifies it from outside the sandbox. */
+export function sleeper() {
+  const duration = `50.${randomInt(1e12)}`;
+  const isRunning = () => readdirSync('/proc').some((pid) => commandLineOf(pid) === `sleep\0${duration}\0`);
+  return { command: `sleep ${duration}`, isRunning };
+}
+
+/** For `expect.poll`, on a busy machine. */
+export const PATIENCE = { timeout: 15_000, interval: 20 };
