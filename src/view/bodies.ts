@@ -2,7 +2,7 @@
 import type { CardBody, ListItem } from '../contracts/card.ts';
 import { plural } from '../util/text.ts';
 import { escapeInvisible, inert, oneLine, shorten } from './inert.ts';
-import { line, span, type Line } from './line.ts';
+import { clipped, exact, line, span, type Line } from './line.ts';
 
 export type BodyOf<Kind extends CardBody['kind']> = Extract<CardBody, { kind: Kind }>;
 /** How much of a body shows: that of a card in one of its states, or all of it. */
@@ -38,13 +38,11 @@ function tellingIndexes(texts: readonly string[]): number[] {
 function outputLines({ text, lines: total }: BodyOf<'output'>, extent: Extent): Line[] {
   if (!text.trim()) return [];
   const texts = printedLines(text);
-  if (extent === 'whole') return texts.map((printed) => line(BAR, span(inert(printed))));
+  if (extent === 'whole') return texts.map((printed) => exact(BAR, span(inert(printed))));
   const show = (printed = '') => shorten(inert(printed), LIMITS.lineLength);
   if (extent === 'running')
-    return texts
-      .slice(-LIMITS.running)
-      .map((last) => ({ ...line(BAR, span(show(last), 'muted')), clip: true }));
-  if (extent === 'done') return [line(BAR, span(show(texts.at(-1)), 'muted'))];
+    return texts.slice(-LIMITS.running).map((last) => clipped(BAR, span(show(last), 'muted')));
+  if (extent === 'done') return [exact(BAR, span(show(texts.at(-1)), 'muted'))];
 
   const isShort = texts.length <= LIMITS.failed;
   const shown = isShort ? [...texts.keys()] : tellingIndexes(texts.map(show)).sort((a, b) => a - b);
@@ -54,8 +52,8 @@ function outputLines({ text, lines: total }: BodyOf<'output'>, extent: Extent): 
     const gap = index - previous - 1;
     const isBlankGap = gap === 1 && texts[index - 1] === '';
     previous = index;
-    const kept = line(BAR, span(show(texts[index])));
-    return gap > 0 && !isBlankGap ? [line(BAR, span(folded(gap), 'muted')), kept] : [kept];
+    const kept = exact(BAR, span(show(texts[index])));
+    return gap > 0 && !isBlankGap ? [exact(BAR, span(folded(gap), 'muted')), kept] : [kept];
   });
 }
 
@@ -94,7 +92,7 @@ export function diffRows({ hunks }: BodyOf<'diff'>, extent: Extent): DiffRow[] {
 
 function diffLine({ label, sign, text, isGap }: DiffRow): Line {
   const tone = ({ '+': 'added', '-': 'removed', ' ': isGap ? 'muted' : undefined } as const)[sign];
-  return line(span(`  ${label} ${sign} `, tone ?? 'muted'), span(text, tone));
+  return exact(span(`  ${label} ${sign} `, tone ?? 'muted'), span(text, tone));
 }
 
 export function listLine({ text, state }: ListItem): Line {
@@ -118,7 +116,7 @@ export function bodyLines(body: CardBody, extent: Extent): Line[] {
     case 'code':
       return escapeInvisible(body.text)
         .split('\n')
-        .map((text) => line(MARGIN, span(text, 'strong')));
+        .map((text) => exact(MARGIN, span(text, 'strong')));
     case 'text':
       return atMost(body.text.trimEnd().split('\n'), isWhole ? Infinity : LIMITS.text, (text) =>
         line(MARGIN, span(isWhole ? inert(text) : shorten(inert(text), LIMITS.lineLength))),

@@ -6,7 +6,7 @@ import { bodyLines, folded, type Extent } from './bodies.ts';
 import { cachedShare, compact, dotted, duration } from './figures.ts';
 import { inert, oneLine, shorten } from './inert.ts';
 import type { CardItem, FileChange, Item, Speech, Summary } from './items.ts';
-import { INDENT, line, marked, span, type Line, type Span } from './line.ts';
+import { clipped, INDENT, line, marked, span, type Line, type Span } from './line.ts';
 
 const MARKS = {
   user: span('› ', 'accent'),
@@ -39,7 +39,7 @@ function userLines(text: string): Line[] {
 function thoughtLine({ text, startedAt, endedAt }: Speech): Line {
   const seconds = Math.round((endedAt - startedAt) / 1000);
   const words = `Thought${seconds > 0 ? ` ${seconds}s` : ''}: ${oneLine(text, 160)}`;
-  return { ...line(MARKS.thought, span(words, 'muted')), clip: true };
+  return clipped(MARKS.thought, span(words, 'muted'));
 }
 
 export const changeSpans = ({ added, removed }: Omit<FileChange, 'created'>): Span[] => [
@@ -61,12 +61,11 @@ export function headline(mark: Span, card: Card, time?: string): Line {
 export function cardParts(item: CardItem): { head: Line; body?: CardBody; extent: Extent } {
   const { card, outcome, problem, ms = 0 } = item;
   if (outcome === 'not-run') {
-    const why = oneLine(card.detail ?? problem ?? '');
+    const why = oneLine(problem ?? '');
     return { head: line(MARKS[outcome], span(`Not run: ${titleOf(card)}`), note(why)), extent: 'failed' };
   }
   const head = headline(MARKS[outcome], card, ms >= 1000 ? duration(ms) : undefined);
-  if (problem !== undefined)
-    return { head, body: { kind: 'output', text: problem, lines: 0 }, extent: 'failed' };
+  if (problem !== undefined) return { head, body: { kind: 'text', text: problem }, extent: 'failed' };
   const { body } = card;
   const staysPinned =
     body?.kind === 'list' && body.pinned && body.items.some(({ state }) => state !== 'done');

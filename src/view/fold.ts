@@ -146,7 +146,7 @@ function finishCall(view: View, { message, error, meta }: LogEvents['tool/result
   const item: CardItem = { kind: 'card', card, outcome: card.failed ? 'failed' : 'done' };
   if (error) {
     item.outcome = NOT_RUN_CODES.includes(error.code) ? 'not-run' : 'failed';
-    item.problem = textOf(message);
+    item.problem = textOf(message).replace(/^Error: /, '');
   } else {
     item.ms = started && time - started.startedAt;
     noteEffects(view, card);

@@ -11,12 +11,15 @@ export interface Line {
   /** Comes first. What wraps is indented by as much. */
   gutter: Span;
   spans: readonly Span[];
-  /** Cut at the edge of the window, instead of wrapped. */
-  clip?: boolean;
+  /** Prose wraps between words. `exact` wraps at the edge and keeps every space, and `clip` cuts there. */
+  overflow?: 'exact' | 'clip';
 }
 
 export const span = (text: string, tone?: Tone): Span => ({ text, tone });
 export const line = (gutter: Span, ...spans: Span[]): Line => ({ gutter, spans });
+
+export const exact = (gutter: Span, ...spans: Span[]): Line => ({ gutter, spans, overflow: 'exact' });
+export const clipped = (gutter: Span, ...spans: Span[]): Line => ({ gutter, spans, overflow: 'clip' });
 
 export const INDENT = span('  ');
 

@@ -1,0 +1,131 @@
+// The session that the user is talking to, and what the keyboard does to it.
+import type { Agent, InboxQueue } from '../../../contracts/agent.ts';
+import type { Command } from '../../../contracts/commands.ts';
+import { textOf, type Message } from '../../../contracts/message.ts';
+import type { LogEvent, Session } from '../../../contracts/session.ts';
+import type { Context } from '../../../kernel/index.ts';
+import type { SessionState } from '../../../ui/arrange.ts';
+import type { Delivery } from '../../../ui/input/keyboard.ts';
+import { messageOf } from '../../../util/errors.ts';
+import { viewFold, type View } from '../../../view/fold.ts';
+import { statusItems } from '../../../view/status.ts';
+import type { Desk } from './desk.ts';
+
+const QUEUES: readonly InboxQueue[] = ['next-step', 'next-turn'];
+
+export class Conversation {
+  current?: { agent: Agent; view: View; model: string; since: number };
+  readonly #ctx: Context;
+  readonly #desk: Desk;
+  readonly #viewOf: (session: Session) => View;
+  /** Input waits here while a session opens, and keeps its order. */
+  #opening: Promise<unknown> = Promise.resolve();
+  readonly #running = new Map<AbortController, Command>();
+
+  constructor(ctx: Context, desk: Desk) {
+    this.#ctx = ctx;
+    this.#desk = desk;
+    this.#viewOf = ctx.sessions.fold(viewFold);
+  }
+
+  /** Goes on in a stored session, or a new one. If that fails, the current one stays. */
+  open(sessionId?: string, onOpen?: () => void): Promise<void> {
+    const opened = this.#opening.then(async () => {
+      const { agents, llm } = this.#ctx;
+      const agent = await (sessionId ? agents.resume(sessionId) : agents.create());
+      const previous = this.current?.agent;
+      const view = this.#viewOf(agent.session);
+      onOpen?.();
+      this.current = { agent, view, model: llm.select(agent.session).model, since: Date.now() };
+      this.#watch(agent);
+      this.#desk.transcript.follow(view);
+      this.#desk.ui?.redraw();
+      await previous?.dispose();
+    });
+    this.#opening = opened.catch(() => undefined);
+    return opened;
+  }
+
+  state(): SessionState {
+    const { agent, view, model } = this.current ?? {};
+    // The message that starts a turn passes through the inbox too, but it is not waiting.
+    const isStarting = agent?.phase === 'running' && !view?.turn?.hasStarted;
+    return {
+      view,
+      waiting: isStarting
+        ? []
+        : this.#waiting().map(({ queue, message }) => ({ queue, text: textOf(message) })),
+      status: [...(view ? statusItems(view, model) : []), ...this.#desk.status.values()],
+      command: [...this.#running.values()].at(-1)?.name,
+    };
+  }
+
+  /** Help comes first, so that Enter after a lone slash does no harm. */
+  commands(): Command[] {
+    const commands = this.current ? this.#ctx.commands.list(this.current.agent) : [];
+    return commands.sort((a, b) => Number(b.name === 'help') - Number(a.name === 'help'));
+  }
+
+  /** Runs a command or sends a message. Rejects if it could not be delivered. */
+  async submit(input: string, delivery: Delivery): Promise<void> {
+    await this.#opening;
+    const agent = this.current?.agent;
+    if (!agent) return;
+    const invocation = this.#ctx.commands.parse(agent, input);
+    if (!invocation) {
+      if (delivery === 'steer' && agent.phase !== 'idle') agent.steer(input);
+      else agent.followup(input);
+      return;
+    }
+    const abort = new AbortController();
+    const { command } = invocation;
+    this.#running.set(abort, command);
+    const { kind, text } = await invocation.run(abort.signal).finally(() => this.#running.delete(abort));
+    if (text && command.unlogged) this.#desk.notify({ level: kind === 'error' ? 'error' : 'info', text });
+    this.#desk.ui?.redraw();
+  }
+
+  takeWaiting(): string[] {
+    return this.#waiting().map(({ message }) => {
+      this.current?.agent.withdraw(message.id);
+      return textOf(message);
+    });
+  }
+
+  interrupt(): boolean {
+    const agent = this.current?.agent;
+    const wasBusy = this.#running.size > 0 || (agent !== undefined && agent.phase !== 'idle');
+    for (const abort of this.#running.keys()) abort.abort();
+    // What plugins have queued for the model is still true.
+    agent?.cancel('user', { keepInbox: true });
+    return wasBusy;
+  }
+
+  #waiting(): { queue: InboxQueue; message: Message }[] {
+    const inbox = this.current?.agent.inbox;
+    return QUEUES.flatMap((queue) =>
+      (inbox?.[queue] ?? [])
+        .filter(({ source }) => source.kind === 'user')
+        .map((message) => ({ queue, message })),
+    );
+  }
+
+  #watch(agent: Agent): void {
+    const desk = this.#desk;
+    agent.ctx.on('session/event', (session, event: LogEvent) => {
+      if (session !== agent.session) return;
+      desk.transcript.collect();
+      // Chunks and progress come faster than anyone reads, and wait for the next frame.
+      if (event.type !== 'assistant/chunk') desk.ui?.redraw();
+    });
+    agent.ctx.on('tools/progress', (call, body) => {
+      if (call.agent === agent) desk.transcript.showProgress(call.callId, body);
+    });
+    agent.ctx.on('agent/phase', () => desk.ui?.redraw());
+    agent.ctx.on('agent/error', (source, error) => {
+      // Inside a turn, the error becomes its ending and shows there.
+      const isInTurn = this.#viewOf(agent.session).turn !== undefined;
+      if (source === agent && !isInTurn) desk.notify({ level: 'error', text: messageOf(error) });
+    });
+  }
+}

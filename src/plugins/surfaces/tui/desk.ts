@@ -1,0 +1,89 @@
+// Where plugins leave things for the user. What comes before the UI is up waits here, except questions.
+import type { CardBody } from '../../../contracts/card.ts';
+import type { Answer, Interact, Notice, Question, StatusItem } from '../../../contracts/interact.ts';
+import type { Context } from '../../../kernel/index.ts';
+import type { Dialog } from '../../../ui/input/dialog.ts';
+import { Prompt } from '../../../ui/input/prompt.ts';
+import type { TerminalUi } from '../../../ui/terminal-ui.ts';
+import { renderBody } from '../../../ui/text/items.ts';
+import { answerText } from '../../../ui/text/question.ts';
+import { wrapWords } from '../../../ui/text/rows.ts';
+import { Transcript, type Entry } from '../../../ui/transcript.ts';
+import { oneLine } from '../../../view/inert.ts';
+
+const YES_OR_NO = [
+  { id: 'yes', key: 'y', label: 'yes' },
+  { id: 'no', key: 'n', label: 'no' },
+];
+// The field opens by a key like any other choice, so that it cannot catch what is typed for the input box.
+const WRITE = [{ id: 'text', key: 'a', label: 'write an answer', input: 'Answer' }];
+
+export class Desk {
+  readonly transcript = new Transcript();
+  readonly status = new Map<string, StatusItem>();
+  /** Set while the UI runs. */
+  ui?: TerminalUi;
+
+  print(entry: Entry): void {
+    this.transcript.add(entry);
+    this.ui?.redraw();
+  }
+
+  notify(notice: Notice): void {
+    this.print({ kind: 'notice', ...notice });
+  }
+
+  async ask<Result>(dialog: Dialog<Result>, signal?: AbortSignal): Promise<Result | undefined> {
+    if (!this.ui || signal?.aborted) return undefined;
+    const dismiss = () => dialog.close();
+    signal?.addEventListener('abort', dismiss);
+    this.ui.keyboard.open(dialog);
+    return dialog.result.finally(() => signal?.removeEventListener('abort', dismiss));
+  }
+
+  interactFor(caller: Context): Interact {
+    const canAsk = () => this.ui !== undefined;
+    return {
+      get canAsk() {
+        return canAsk();
+      },
+      select: (question, signal) => this.#select(question, signal),
+      confirm: async (title, signal) => {
+        const answer = await this.#select({ title, choices: YES_OR_NO }, signal);
+        return answer && answer.id === 'yes';
+      },
+      text: async (title, signal) => (await this.#select({ title, choices: WRITE }, signal))?.text,
+      pager: (title, body) => this.#page(title, body),
+      notify: (notice) => this.notify(notice),
+      status: (id, item) => this.#setStatus(caller, id, { ...item }),
+    };
+  }
+
+  async #select(question: Question, signal?: AbortSignal): Promise<Answer | undefined> {
+    const answer = await this.ask(new Prompt(question), signal);
+    if (answer) this.notify({ level: 'info', text: answerText(question, answer) });
+    return answer;
+  }
+
+  #page(title: string, body: CardBody): Promise<void> {
+    this.print({
+      kind: 'printout',
+      render: async (pen) => [
+        ...wrapWords(pen.theme.strong(oneLine(title)), pen.columns),
+        ...(await renderBody(body, 'whole', pen)),
+      ],
+    });
+    return Promise.resolve();
+  }
+
+  #setStatus(caller: Context, id: string, item: StatusItem) {
+    return caller.effect(() => {
+      this.status.set(id, item);
+      this.ui?.redraw();
+      return () => {
+        if (this.status.get(id) === item) this.status.delete(id);
+        this.ui?.redraw();
+      };
+    });
+  }
+}

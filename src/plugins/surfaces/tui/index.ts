@@ -1,0 +1,24 @@
+// `dsh` itself: the interactive session.
+import * as v from 'valibot';
+import { definePlugin, perCaller } from '../../../kernel/index.ts';
+import { THEMES, type ThemeName } from '../../../ui/theme.ts';
+import { Desk } from './desk.ts';
+import { run } from './run.ts';
+
+export default definePlugin({
+  name: 'tui',
+  Config: v.strictObject({ theme: v.optional(v.picklist(Object.keys(THEMES) as ThemeName[]), 'ansi') }),
+  apply(ctx, { theme }) {
+    // `interact` comes first and needs nothing, so that plugins find it while they load.
+    const desk = new Desk();
+    ctx.provide(
+      'interact',
+      perCaller((caller) => desk.interactFor(caller)),
+    );
+    ctx.plugin({
+      name: 'tui-run',
+      inject: ['host', 'agents', 'sessions', 'sessionStore', 'llm', 'commands'],
+      apply: (own) => own.provide('surface', { run: (launch) => run(own, desk, theme, launch) }),
+    });
+  },
+});

@@ -1,0 +1,100 @@
+// Works out what the controls show, from the state of the session and of the keyboard.
+import type { Answer, StatusItem } from '../contracts/interact.ts';
+import { dotted } from '../view/figures.ts';
+import type { View } from '../view/fold.ts';
+import { activityOf } from '../view/status.ts';
+import type { ChoicesProps } from './components/choices.tsx';
+import type { ControlsProps } from './components/controls.tsx';
+import type { WaitingMessage } from './components/pending.tsx';
+import type { PickerProps } from './components/picker.tsx';
+import type { Keyboard } from './input/keyboard.ts';
+import { Picker } from './input/picker.ts';
+import { Prompt } from './input/prompt.ts';
+import type { Pen } from './text/rows.ts';
+
+export interface SessionState {
+  view?: View;
+  waiting: readonly WaitingMessage[];
+  status: readonly StatusItem[];
+  /** The slash command that is running. */
+  command?: string;
+}
+
+const MOST_LIST_ROWS = 8;
+/** What a picker or a printed question needs besides its list. */
+const DIALOG_FRAME_ROWS = 8;
+
+function promptHint({ writing, hasFocus, isQuiet }: Prompt, hasDraft: boolean): string {
+  if (writing) return 'Enter send · Esc back';
+  if (hasFocus) return 'Press a key, or ↑↓ and Enter · Esc interrupt';
+  return isQuiet && !hasDraft
+    ? 'Press a key, or ↓ to choose · Esc interrupt'
+    : 'Your keys go to the draft. ↑ moves here.';
+}
+
+function choicesOf(prompt: Prompt, hasDraft: boolean, limit: number): ChoicesProps {
+  const { choices, pending, writing } = prompt;
+  const picked = pending ?? writing;
+  return {
+    choices,
+    isLive: prompt.hasFocus || (prompt.isQuiet && !hasDraft),
+    selected: picked ? choices.indexOf(picked) : prompt.selected,
+    writing,
+    hint: promptHint(prompt, hasDraft),
+    limit: prompt.isPrinted ? limit : undefined,
+    onAnswer: (answer: Answer) => prompt.close(answer),
+  };
+}
+
+const pickerOf = (picker: Picker, height: number): PickerProps => ({
+  title: picker.title,
+  matches: picker.matches,
+  total: picker.entries.length,
+  selected: picker.selected,
+  height,
+  onSearch: (query) => picker.search(query),
+  onPick: () => picker.pick(),
+});
+
+function hintOf(
+  { view, waiting, command }: SessionState,
+  keyboard: Keyboard,
+  now: number,
+): string | undefined {
+  if (keyboard.dialog) return undefined;
+  if (keyboard.isAboutToExit) return 'Press Ctrl+C again to exit';
+  const activity = view && activityOf(view, now);
+  const canEdit = waiting.length > 0 && keyboard.composer.isEmpty && '↑ edit waiting';
+  if (activity) return dotted(activity, 'Esc interrupt', 'Enter steer', 'Tab queue', canEdit);
+  if (command) return `Running /${command} · Esc interrupt`;
+  const last = view?.items.at(-1);
+  const hasFailed = last?.kind === 'summary' && last.reason.kind === 'error';
+  return dotted(hasFailed && 'Your message is kept. /retry continues.', canEdit);
+}
+
+/** `rows` is the height that the live region may have. */
+export function arrange(state: SessionState, keyboard: Keyboard, pen: Pen, rows: number): ControlsProps {
+  const { view, waiting, status } = state;
+  const { dialog, composer } = keyboard;
+  const prompt = dialog instanceof Prompt ? dialog : undefined;
+  const picker = dialog instanceof Picker ? dialog : undefined;
+  const listHeight = Math.max(1, Math.min(MOST_LIST_ROWS, rows >> 2));
+  const dialogHeight = Math.max(2, rows - DIALOG_FRAME_ROWS);
+  return {
+    pen,
+    listHeight,
+    pinned: dialog ? [] : [...(view?.pinned ?? [])],
+    waiting: dialog ? [] : waiting,
+    choices: prompt && choicesOf(prompt, !composer.isEmpty, dialogHeight),
+    picker: picker && pickerOf(picker, Math.min(2 * MOST_LIST_ROWS, dialogHeight)),
+    hint: hintOf(state, keyboard, Date.now()),
+    input: {
+      draft: composer.draft,
+      hasFocus: !picker && !prompt?.hasFocus && !prompt?.writing,
+      placeholder: dialog || view?.turn ? '' : 'Describe a task.  / commands',
+      height: dialog ? Math.min(2, listHeight) : 2 * listHeight,
+    },
+    menu: composer.menu,
+    status,
+  };
+}

@@ -1,0 +1,62 @@
+// The bottom of the screen, and the place where keys come in. It only shows what it is given.
+import { Box, Text, useInput, usePaste, type Key as InkKey } from 'ink';
+import type { ListItem } from '../../contracts/card.ts';
+import type { StatusItem } from '../../contracts/interact.ts';
+import type { Menu } from '../input/composer.ts';
+import { clip, type Pen } from '../text/rows.ts';
+import { Choices, type ChoicesProps } from './choices.tsx';
+import { InputBox, type InputBoxProps } from './input-box.tsx';
+import { List } from './list.tsx';
+import { PenContext } from './pen.ts';
+import { PinnedList, WaitingMessages, type WaitingMessage } from './pending.tsx';
+import { PickerBox, type PickerProps } from './picker.tsx';
+import { StatusLine } from './status-line.tsx';
+
+export interface ControlsProps {
+  pen: Pen;
+  /** How many rows each list may take. */
+  listHeight: number;
+  pinned: readonly (readonly [label: string, items: readonly ListItem[]])[];
+  waiting: readonly WaitingMessage[];
+  choices?: ChoicesProps;
+  picker?: PickerProps;
+  /** The row above the input box: what goes on, and the keys that apply. */
+  hint?: string;
+  input: InputBoxProps;
+  menu?: Menu;
+  status: readonly StatusItem[];
+}
+
+export interface InputHandlers {
+  onInput: (input: string, key: InkKey) => void;
+  onPaste: (text: string) => void;
+}
+
+export function Controls(props: ControlsProps & InputHandlers) {
+  const { pen, listHeight, pinned, waiting, choices, picker, hint, input, menu, status } = props;
+  useInput(props.onInput);
+  usePaste(props.onPaste);
+  const commands = menu?.commands.map(({ name, usage = '', description }) => ({
+    label: `/${name} ${usage}`,
+    detail: description,
+  }));
+  return (
+    <PenContext value={pen}>
+      <Box flexDirection="column">
+        {pinned.map(([label, items]) => (
+          <PinnedList key={label} label={label} items={items} height={listHeight} />
+        ))}
+        {waiting.length > 0 && <WaitingMessages messages={waiting} />}
+        {choices && <Choices {...choices} />}
+        {picker && <PickerBox {...picker} />}
+        {hint && <Text>{pen.theme.muted(clip(hint, pen.columns))}</Text>}
+        <InputBox {...input} />
+        {commands ? (
+          <List entries={commands} selected={menu?.selected ?? 0} height={listHeight} />
+        ) : (
+          <StatusLine items={status} />
+        )}
+      </Box>
+    </PenContext>
+  );
+}

@@ -1,0 +1,63 @@
+// What lies ahead: pinned lists, and the user's messages that wait their turn.
+import { Box, Text } from 'ink';
+import type { InboxQueue } from '../../contracts/agent.ts';
+import type { ListItem } from '../../contracts/card.ts';
+import { listLine } from '../../view/bodies.ts';
+import { oneLine } from '../../view/inert.ts';
+import { clip, rowsOf } from '../text/rows.ts';
+import { usePen, windowStart } from './pen.ts';
+
+export interface WaitingMessage {
+  queue: InboxQueue;
+  text: string;
+}
+
+const MOST_WAITING = 3;
+
+/** A long list shows the part around its first open item. Its label counts them all. */
+export function PinnedList({
+  label,
+  items,
+  height,
+}: {
+  label: string;
+  items: readonly ListItem[];
+  height: number;
+}) {
+  const { theme, columns } = usePen();
+  const title = `${oneLine(label, 12)} ${items.filter(({ state }) => state === 'done').length}/${items.length}`;
+  const first = windowStart(
+    items.findIndex(({ state }) => state !== 'done'),
+    items.length,
+    height,
+  );
+  const lines = items
+    .slice(first, first + height)
+    .map((item) => ({ ...listLine(item), overflow: 'clip' as const }));
+  return (
+    <Box marginLeft={2} marginBottom={1}>
+      <Box flexShrink={0}>
+        <Text>{theme.muted(title)}</Text>
+      </Box>
+      <Text>{rowsOf(lines, { theme, columns: columns - title.length - 2 }).join('\n')}</Text>
+    </Box>
+  );
+}
+
+export function WaitingMessages({ messages }: { messages: readonly WaitingMessage[] }) {
+  const { theme, columns } = usePen();
+  const hidden = messages.length - MOST_WAITING;
+  return (
+    <Box flexDirection="column" marginLeft={2} marginBottom={1}>
+      {messages.slice(0, MOST_WAITING).map(({ queue, text }, index) => (
+        <Text key={index}>
+          {clip(
+            `${theme.muted(queue.replace('-', ' '))}  ${theme.accent('›')} ${oneLine(text)}`,
+            columns - 2,
+          )}
+        </Text>
+      ))}
+      {hidden > 0 && <Text>{theme.muted(`… ${hidden} more`)}</Text>}
+    </Box>
+  );
+}

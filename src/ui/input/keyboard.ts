@@ -1,0 +1,126 @@
+// Decides what each key means: for a dialog, for the command menu, for the agent, or for the draft.
+import { Composer, type CommandHint, type Menu } from './composer.ts';
+import type { Dialog } from './dialog.ts';
+import { draftOf, moveByRow } from './draft.ts';
+import type { Key } from './keys.ts';
+
+export type Delivery = 'steer' | 'queue';
+
+/** What keys can do beyond the input box. */
+export interface Actions {
+  commands(): readonly CommandHint[];
+  submit(message: string, delivery: Delivery): void;
+  /** Stops whatever is running, and says whether anything was. */
+  interrupt(): boolean;
+  /** Withdraws the user's messages that the model has not received yet. */
+  takeWaiting(): string[];
+  exit(): void;
+}
+
+const SYNONYMS: Record<string, string> = { 'ctrl+p': 'up', 'ctrl+n': 'down' };
+const EXIT_WINDOW_MS = 2000;
+
+export class Keyboard {
+  readonly composer: Composer;
+  /** Ctrl+C was just pressed with nothing to stop, and another one exits. */
+  isAboutToExit = false;
+  readonly #actions: Actions;
+  readonly #onChange: () => void;
+  #dialogs: Dialog[] = [];
+  #exitTimer?: NodeJS.Timeout;
+
+  constructor(actions: Actions, onChange: () => void) {
+    this.#actions = actions;
+    this.#onChange = onChange;
+    this.composer = new Composer(() => actions.commands());
+  }
+
+  get dialog(): Dialog | undefined {
+    return this.#dialogs.find(({ isOpen }) => isOpen);
+  }
+
+  open(dialog: Dialog): void {
+    this.#dialogs = [...this.#dialogs.filter(({ isOpen }) => isOpen), dialog];
+    dialog.onChange = this.#onChange;
+    this.#onChange();
+  }
+
+  dismissDialogs(): void {
+    for (const dialog of this.#dialogs) dialog.close();
+  }
+
+  /** `columns` is the width at which the draft wraps. */
+  press(pressed: Key, columns: number): void {
+    const key = { ...pressed, name: SYNONYMS[pressed.name] ?? pressed.name };
+    const { draft, isEmpty, menu } = this.composer;
+    if (key.name !== 'ctrl+c') this.isAboutToExit = false;
+    const passed = this.dialog?.press(key, {
+      isEmpty,
+      isOnFirstRow: !menu && !moveByRow(draft, columns, -1),
+    });
+    for (const rest of passed ?? [key])
+      if (!menu || !this.#pressInMenu(rest, menu)) this.#pressInBox(rest, columns);
+    this.#onChange();
+  }
+
+  #pressInMenu({ name }: Key, { commands, selected }: Menu): boolean {
+    const { composer } = this;
+    const command = commands[selected];
+    if (name === 'up') composer.selectInMenu(selected + commands.length - 1);
+    else if (name === 'down') composer.selectInMenu(selected + 1);
+    else if (name === 'escape') composer.closeMenu();
+    else if (command && (name === 'tab' || name === 'enter')) {
+      composer.draft = draftOf(`/${command.name}${name === 'tab' ? ' ' : ''}`);
+      if (name === 'enter') this.#submit('steer');
+    } else return false;
+    return true;
+  }
+
+  #pressInBox(key: Key, columns: number): void {
+    const { name } = key;
+    if (name === 'enter') this.#submit('steer');
+    else if (name === 'tab') this.#submit('queue');
+    else if (name === 'escape') this.#interrupt();
+    else if (name === 'ctrl+c') this.#cancel();
+    else if (name === 'ctrl+d' && this.composer.isEmpty) this.#actions.exit();
+    else if (name === 'up' || name === 'down') this.#move(name === 'up' ? -1 : 1, columns);
+    else this.composer.edit(key);
+  }
+
+  #submit(delivery: Delivery): void {
+    const { message } = this.composer;
+    if (!message.trim()) return;
+    this.composer.clear();
+    this.#actions.submit(message, delivery);
+  }
+
+  #move(direction: -1 | 1, columns: number): void {
+    const { composer } = this;
+    const moved = moveByRow(composer.draft, columns, direction);
+    const waiting = direction < 0 && composer.isEmpty ? this.#actions.takeWaiting() : [];
+    if (moved) composer.draft = moved;
+    else if (waiting.length > 0) composer.restore(waiting);
+    else composer.recall(direction);
+  }
+
+  #interrupt(): boolean {
+    const wasAsking = this.dialog !== undefined;
+    this.composer.restore(this.#actions.takeWaiting());
+    const wasWorking = this.#actions.interrupt();
+    this.dismissDialogs();
+    return wasWorking || wasAsking;
+  }
+
+  #cancel(): void {
+    if (!this.composer.isEmpty) this.composer.clear();
+    else if (this.isAboutToExit) this.#actions.exit();
+    else if (!this.#interrupt()) {
+      this.isAboutToExit = true;
+      clearTimeout(this.#exitTimer);
+      this.#exitTimer = setTimeout(() => {
+        this.isAboutToExit = false;
+        this.#onChange();
+      }, EXIT_WINDOW_MS).unref();
+    }
+  }
+}

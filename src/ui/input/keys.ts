@@ -1,0 +1,70 @@
+// Gives each key one name, such as "ctrl+a" or "shift+enter", however the terminal encoded it.
+import type { Key as InkKey } from 'ink';
+
+/** `text` is what a key named "text" or "paste" inserts. */
+export interface Key {
+  name: string;
+  text?: string;
+}
+
+const NAMES = {
+  upArrow: 'up',
+  downArrow: 'down',
+  leftArrow: 'left',
+  rightArrow: 'right',
+  home: 'home',
+  end: 'end',
+  return: 'enter',
+  escape: 'escape',
+  tab: 'tab',
+  backspace: 'backspace',
+  delete: 'delete',
+} satisfies Partial<Record<keyof InkKey, string>>;
+const CONTROLS: Record<string, string> = {
+  '\r': 'enter',
+  '\t': 'tab',
+  '\x1b': 'escape',
+  '\x7f': 'backspace',
+};
+// Ink passes on the sequences that it does not know, without their escape character.
+const XTERM_KEY = /^\[27;(\d+);(\d+)~$/;
+const UNKNOWN_SEQUENCE = /^\[[?<>]?\d[\d;:]*[a-z~]$/i;
+
+function named(base: string, { ctrl, meta, shift }: Pick<InkKey, 'ctrl' | 'meta' | 'shift'>): Key {
+  if (base === 'escape') return { name: base };
+  const hasShift = shift && (base === 'enter' || base === 'tab');
+  return { name: `${ctrl ? 'ctrl+' : ''}${meta ? 'alt+' : ''}${hasShift ? 'shift+' : ''}${base}` };
+}
+
+function keyOfRun(run: string): Key {
+  if (run >= ' ') return { name: 'text', text: run };
+  return { name: CONTROLS[run] ?? `ctrl+${String.fromCharCode(run.charCodeAt(0) + 0x60)}` };
+}
+
+/**
+ * One read may hold several keys. `isTypeahead` is for what was typed before dsh took over the terminal, which
+ * has turned Enter into a line feed.
+ */
+export function keysOf(input: string, key: InkKey, isTypeahead = false): Key[] {
+  const base = Object.entries(NAMES).find(([flag]) => key[flag as keyof typeof NAMES])?.[1];
+  if (base) return [named(base, key)];
+  if (key.ctrl || key.meta) return [named(input.toLowerCase(), key)];
+  const [, modifiers, code] = XTERM_KEY.exec(input) ?? [];
+  if (code) {
+    const held = Number(modifiers) - 1;
+    const character = String.fromCharCode(Number(code));
+    if (held === 1 && !CONTROLS[character]) return [keyOfRun(character)];
+    return [
+      named(CONTROLS[character] ?? character, {
+        shift: !!(held & 1),
+        meta: !!(held & 2),
+        ctrl: !!(held & 4),
+      }),
+    ];
+  }
+  if (UNKNOWN_SEQUENCE.test(input)) return [];
+  // Nobody types on after Enter within one read: this is a paste in a terminal that does not mark them.
+  if (!isTypeahead && /\r./s.test(input)) return [{ name: 'paste', text: input }];
+  const typed = isTypeahead ? input.replaceAll('\n', '\r') : input;
+  return (typed.match(/[\0-\x1f]|[^\0-\x1f]+/g) ?? []).map(keyOfRun);
+}

@@ -1,0 +1,155 @@
+// Follows a view, and divides it into rows that are final and rows that still move.
+import type { CardBody } from '../contracts/card.ts';
+import { messageOf } from '../util/errors.ts';
+import { bodyLines } from '../view/bodies.ts';
+import { describe, headline, needsGap } from '../view/describe.ts';
+import { clock } from '../view/figures.ts';
+import { itemsSince, type View } from '../view/fold.ts';
+import { inert } from '../view/inert.ts';
+import type { Item, Speech } from '../view/items.ts';
+import { span } from '../view/line.ts';
+import type { MarkdownStream } from './markdown/stream.ts';
+import { renderItem } from './text/items.ts';
+import { hang, rowsOf, wrapExactly, wrapWords, type Pen } from './text/rows.ts';
+
+/** Something for the scrollback that is not in the log, such as help. */
+export interface Printout {
+  kind: 'printout';
+  render(pen: Pen): string[] | Promise<string[]>;
+}
+
+export type Entry = Item | Printout;
+
+export const FRAME_MS = 80;
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const THOUGHT = { rows: 3, characters: 2000 };
+
+/** A card that a plugin got wrong costs that card, and not the screen. */
+const failureRows = (error: unknown, pen: Pen) =>
+  rowsOf(describe({ kind: 'notice', level: 'warning', text: `Cannot show this: ${messageOf(error)}` }), pen);
+
+export class Transcript {
+  #view?: View;
+  #seen = 0;
+  #previous?: Entry;
+  readonly #queue: Entry[] = [];
+  readonly #progress = new Map<string, CardBody>();
+  readonly #replies = new WeakMap<Speech, { markdown: MarkdownStream; offset: number }>();
+
+  /** Goes on with another session, starting with the turns that its view has kept. */
+  follow(view: View): void {
+    this.collect();
+    this.#view = view;
+    this.#seen = view.count - view.items.length;
+    this.collect();
+  }
+
+  /** Takes what the view has finished, before the view forgets it. */
+  collect(): void {
+    if (!this.#view) return;
+    this.#queue.push(...itemsSince(this.#view, this.#seen));
+    this.#seen = this.#view.count;
+    for (const callId of this.#progress.keys())
+      if (!this.#view.running.has(callId)) this.#progress.delete(callId);
+  }
+
+  /** Goes ahead of whatever has been waiting for the first frame. */
+  begin(entry: Entry): void {
+    this.#queue.unshift(entry);
+  }
+
+  add(entry: Entry): void {
+    this.collect();
+    this.#queue.push(entry);
+  }
+
+  showProgress(callId: string, body: CardBody): void {
+    this.#progress.set(callId, body);
+  }
+
+  /** The rows that have become final since the last call. Calls must not overlap. */
+  async settle(pen: Pen): Promise<string[]> {
+    const parts: string[][] = [];
+    this.collect();
+    for (let entry; (entry = this.#queue.shift());) {
+      const rows = await this.#render(entry, pen).catch((error: unknown) => failureRows(error, pen));
+      parts.push(this.#place(entry, rows));
+    }
+    const speech = this.#view?.speech;
+    if (speech?.kind === 'text') parts.push(this.#place(speech, await this.#feed(speech, pen)));
+    return parts.flat();
+  }
+
+  /** The rows that still move. Each fits the window. */
+  async tail(pen: Pen, now: number): Promise<string[]> {
+    const { speech } = this.#view ?? {};
+    const reply = speech && this.#replies.get(speech);
+    if (reply) {
+      const rows = (await reply.markdown.preview(pen)).flatMap((row) => wrapExactly(row, pen.columns));
+      return this.#spaced(speech, rows);
+    }
+    try {
+      return this.#spaced({ kind: 'looks', cards: [] }, this.#actionRows(pen, now));
+    } catch (error) {
+      return failureRows(error, pen);
+    }
+  }
+
+  #actionRows(pen: Pen, now: number): string[] {
+    if (!this.#view) return [];
+    const { looks, speech, running } = this.#view;
+    const { muted } = pen.theme;
+    const spinner = span(`${SPINNER.charAt((now / FRAME_MS) % SPINNER.length)} `, 'accent');
+    const calls = [...running].flatMap(([callId, { card, startedAt }]) => {
+      const body = this.#progress.get(callId);
+      const head = headline(
+        spinner,
+        { ...card, body },
+        now - startedAt >= 1000 ? clock(now - startedAt) : '',
+      );
+      return [{ ...head, overflow: 'clip' as const }, ...(body ? bodyLines(body, 'running') : [])];
+    });
+    const thought = speech?.kind === 'reasoning' && inert(speech.text.slice(-THOUGHT.characters));
+    const thoughtRows = thought ? wrapWords(thought, pen.columns - 2).filter(Boolean) : [];
+    return [
+      ...(looks.length > 0 ? rowsOf(describe({ kind: 'looks', cards: looks }), pen) : []),
+      ...hang(
+        muted('~ '),
+        thoughtRows.slice(-THOUGHT.rows).map((row) => muted(row)),
+      ),
+      ...rowsOf(calls, pen),
+    ];
+  }
+
+  async #render(entry: Entry, pen: Pen): Promise<string[]> {
+    if (entry.kind === 'printout') return entry.render(pen);
+    if (entry.kind !== 'text') return renderItem(entry, pen);
+    const rows = await this.#feed(entry, pen);
+    return [...rows, ...((await this.#replies.get(entry)?.markdown.end(pen)) ?? [])];
+  }
+
+  async #feed(speech: Speech, pen: Pen): Promise<string[]> {
+    let reply = this.#replies.get(speech);
+    if (!reply) {
+      const { MarkdownStream } = await import('./markdown/stream.ts');
+      this.#replies.set(speech, (reply = { markdown: new MarkdownStream(), offset: 0 }));
+    }
+    const fresh = speech.text.slice(reply.offset);
+    reply.offset += fresh.length;
+    return reply.markdown.push(fresh, pen);
+  }
+
+  #place(entry: Entry, rows: string[]): string[] {
+    const spaced = this.#spaced(entry, rows);
+    if (rows.length > 0) this.#previous = entry;
+    return spaced;
+  }
+
+  #spaced(entry: Entry, rows: string[]): string[] {
+    const previous = this.#previous;
+    if (!previous || previous === entry || !rows[0]) return rows;
+    const isApart =
+      previous.kind === 'printout' || entry.kind === 'printout' || needsGap(previous.kind, entry.kind);
+    return isApart ? ['', ...rows] : rows;
+  }
+}
