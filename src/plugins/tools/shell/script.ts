@@ -1,6 +1,9 @@
 // The shell code that runs inside a sandbox. It is as confined as the commands, and dsh takes nothing from it but
 // their output and exit status. Its names have a prefix, since it holds the commands' environment.
 
+/** All else is sent as requests, which keeps it out of `ps` and away from the patterns of `pkill -f`. */
+export const SUPERVISOR = `echo ready; while IFS= read -r -d '' dsh_request; do eval "$dsh_request"; done`;
+
 /** Kills the other processes of the session `$1`. As process 1 it need not: the kernel ends them with it. */
 export const SWEEP = `
 dsh_sweep() {
@@ -21,7 +24,7 @@ dsh_sweep() {
  * bash print a notice of how it ended. To linger is to wait until nothing else runs in the sandbox. Descriptors
  * that dsh inherited are closed, since each would be a way out.
  */
-export const SUPERVISOR = `${SWEEP}
+export const SET_UP = `${SWEEP}
 dsh_lane() {
   exec >"$1.status" 2>&1 <"$1.in" || exit
   set -m
@@ -44,6 +47,4 @@ for dsh_fd in /dev/fd/*; do
   ((dsh_fd > 2)) && eval "exec $dsh_fd>&-"
 done
 trap 'dsh_sweep $$' EXIT
-set -m
-echo ready
-while IFS= read -r -d '' dsh_request; do eval "$dsh_request"; done`;
+set -m`;

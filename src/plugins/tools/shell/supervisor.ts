@@ -9,7 +9,7 @@ import { DshError } from '../../../util/errors.ts';
 import { startHelper, type Helper } from '../../../util/helper-process.ts';
 import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { Lane, pipesOf, type LaneOwner } from './lane.ts';
-import { SUPERVISOR, SWEEP } from './script.ts';
+import { SET_UP, SUPERVISOR, SWEEP } from './script.ts';
 
 /** Nobody reads along, and nobody can answer a prompt. */
 const UNATTENDED = {
@@ -51,6 +51,7 @@ export class Supervisor implements LaneOwner {
     try {
       return await sandbox.launch(caller, program, async ({ argv, env }) => {
         const supervisor = new Supervisor(await startHelper(argv, env), folder, env);
+        supervisor.#send(SET_UP);
         supervisor.#send(environment);
         return supervisor;
       });
