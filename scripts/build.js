@@ -6,7 +6,7 @@ import { build, transform } from 'esbuild';
 import { generateBuiltins } from './build/builtins.js';
 import { inkPlugins } from './build/ink.js';
 
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const target = 'node20.19';
 
 /** Code from a V8 cache cannot call import(), so bin/load-bundle.js passes the function in. */
@@ -60,7 +60,7 @@ const { outputFiles } = await build({
   minifySyntax: true,
   legalComments: 'none',
   // These carry programs of their own, so they are installed beside the bundle.
-  external: Object.keys(dependencies),
+  external: Object.keys({ ...dependencies, ...optionalDependencies }),
   define: { 'process.env.NODE_ENV': '"production"' },
   plugins: [importThroughLoader, withoutCodeLoaders, ...inkPlugins],
   write: false,

@@ -1,18 +1,59 @@
 // Installs the dependencies if they are missing or older than the lock file, so that a fresh clone needs one command.
+// better-sqlite3 may take a minute to compile, so only `--sqlite` builds it, and a copy outlives node_modules.
 import { spawnSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+
+const SQLITE = 'node_modules/better-sqlite3';
+const ADDON = `${SQLITE}/build/Release/better_sqlite3.node`;
 
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
+function npm(words) {
+  // npm's output goes to stderr, since stdout belongs to `dsh -p`.
+  const stdio = ['ignore', process.stderr, process.stderr];
+  const { status } = spawnSync(`npm ${words} --loglevel=error`, { shell: true, stdio });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+const addonWorks = () =>
+  existsSync(ADDON) &&
+  spawnSync(process.execPath, ['-e', `require('better-sqlite3')().close()`]).status === 0;
+
+function keptAddon() {
+  const { version } = JSON.parse(readFileSync(`${SQLITE}/package.json`, 'utf8'));
+  const name = `better_sqlite3-${version}-${process.versions.modules}-${process.platform}-${process.arch}.node`;
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'dsh-build', name);
+}
+
+function copy(from, to) {
+  try {
+    mkdirSync(dirname(to), { recursive: true });
+    copyFileSync(from, `${to}.${process.pid}`);
+    renameSync(`${to}.${process.pid}`, to);
+  } catch {
+    // Without the copy, it is only compiled once more.
+  }
+}
+
+/** Copies the compiled addon into the user's cache or out of it, whichever lacks it. */
+function shareAddon() {
+  if (!existsSync(`${SQLITE}/package.json`)) return;
+  const kept = keptAddon();
+  if (existsSync(kept) && !existsSync(ADDON)) copy(kept, ADDON);
+  else if (!existsSync(kept) && addonWorks()) copy(ADDON, kept);
+}
+
 if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
   console.error('Installing dependencies…');
-  // npm's output goes to stderr, since stdout belongs to `dsh -p`.
-  const { status } = spawnSync(
-    'npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error',
-    {
-      shell: true,
-      stdio: ['ignore', process.stderr, process.stderr],
-    },
-  );
-  process.exit(status ?? 1);
+  shareAddon();
+  npm('ci --include=dev --include=optional --ignore-scripts --no-audit --no-fund');
+}
+shareAddon();
+
+if (process.argv.includes('--sqlite') && !addonWorks()) {
+  console.error('Building better-sqlite3, which takes about a minute…');
+  npm('rebuild better-sqlite3');
+  copy(ADDON, keptAddon());
 }

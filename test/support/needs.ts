@@ -8,6 +8,9 @@ const probes = {
   bubblewrap: () => succeeds('bwrap', '--unshare-all', '--ro-bind', '/', '/', 'true'),
   unshare: () => succeeds('unshare', '--user', '--map-root-user', '--mount', '--net', 'true'),
   'llama-server': () => succeeds('llama-server', '--version'),
+  chromium: () => succeeds('chromium', '--version'),
+  'better-sqlite3 (npm run build:sqlite)': () =>
+    succeeds(process.execPath, '-e', `require('better-sqlite3')()`),
   'a sandbox (bubblewrap or unshare)': () => has('bubblewrap') || has('unshare'),
 };
 const known = new Map();
@@ -25,3 +28,4 @@ export function testWith(requirement) {
 }
 
 export const testWithSandbox = testWith('a sandbox (bubblewrap or unshare)');
+export const testWithSqlite = testWith('better-sqlite3 (npm run build:sqlite)');
