@@ -34,7 +34,7 @@ export async function withTree<T>(options: BootOptions, use: (booted: Booted) =>
   }
 }
 
-function findSession(ctx: Context, choice: SessionChoice): string {
+export function findSession(ctx: Context, choice: SessionChoice): string {
   const store = serviceOf(ctx, 'sessionStore');
   if (typeof choice === 'object') return store.resolve(choice.prefix);
   const [newest] = store.list();

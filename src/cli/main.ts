@@ -48,6 +48,20 @@ async function dispatch(argv: string[]): Promise<number> {
     .action((_, command: Command) => {
       work = async () => (await import('./trust.ts')).trust(options(command));
     });
+  const log = program.command('log').description("rebuild a session's model requests from its log");
+  log
+    .command('verify [id]')
+    .description('compare every request with its recorded hashes; the newest session by default')
+    .action((id: string | undefined) => {
+      work = async () => (await import('./log.ts')).verify(id, options());
+    });
+  log
+    .command('request [id]')
+    .description('print the body of one request, byte for byte')
+    .requiredOption('--step <n>', 'which request, counted from 1')
+    .action((id: string | undefined, _, command: Command) => {
+      work = async () => (await import('./log.ts')).printRequest(id, options(command));
+    });
   const permissions = program
     .command('permissions')
     .description('list or remove the rules that "always" saved for this folder');

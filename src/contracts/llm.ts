@@ -140,6 +140,21 @@ export interface PinnedModel {
   stream(call: ModelCall): AsyncIterable<Chunk>;
 }
 
+export interface AsideRequest {
+  session: Session;
+  model: PinnedModel;
+  system: string;
+  tools: readonly ToolSpec[];
+  messages: readonly Message[];
+  signal: AbortSignal;
+}
+
+export interface AsideReply {
+  text: string;
+  finish: FinishReason;
+  usage?: Usage;
+}
+
 export interface Llm {
   registerAdapter(wire: string, adapter: Adapter): Dispose;
   registerProvider(provider: Provider): Dispose;
@@ -147,6 +162,10 @@ export interface Llm {
   select(session: Session): ModelConfig;
   /** Throws a `UsageError` if the provider, its adapter or its key is missing. */
   pin(config: ModelConfig): PinnedModel;
+  /** Asks once, beside the conversation. The request is logged, and the reply is the caller's to keep. */
+  ask(request: AsideRequest): Promise<AsideReply>;
+  /** The adapter that a log names, such as `chat@1`, if that very version is mounted. */
+  adapter(nameAndVersion: string): Adapter | undefined;
 }
 
 declare module './session.ts' {

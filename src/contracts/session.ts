@@ -29,6 +29,13 @@ export type TurnEndReason =
   | { kind: 'blocked'; message: string }
   | { kind: 'error'; failure: Failure };
 
+/** `hash` covers the provider-neutral request, and `bodyHash` the bytes that `adapter` made of it. */
+export interface RequestProof {
+  hash: string;
+  adapter: string;
+  bodyHash: string;
+}
+
 /** The events without which a log cannot be understood. */
 export interface CoreLogEvents {
   'turn/start': { turn: number };
@@ -44,8 +51,10 @@ export interface CoreLogEvents {
   'tool/result': StepPosition & { message: Message; error?: { name: string; code: string }; meta?: Card };
   'request/header': { header: RequestHeader; reason: 'initial' | 'resume' | 'change' };
   'request/context': ModelInfo;
-  /** `hash` covers the provider-neutral request, and `bodyHash` the bytes that `adapter` made of it. */
-  'request/sent': StepPosition & { hash: string; adapter: string; bodyHash: string };
+  /** A step's request: the last header, and the history as it stands. */
+  'request/sent': StepPosition & RequestProof;
+  /** A request beside the conversation, as for a summary. A number stands for the message at that `seq`. */
+  'request/aside': RequestProof & { header: RequestHeader; messages: readonly (number | Message)[] };
   'session/end-seed': Record<string, never>;
   /** The model's history becomes exactly these earlier message events, hidden ones included. */
   'surface/restore': { seqs: readonly number[] };
@@ -64,6 +73,7 @@ const coreEvents: Record<keyof CoreLogEvents, true> = {
   'request/header': true,
   'request/context': true,
   'request/sent': true,
+  'request/aside': true,
   'session/end-seed': true,
   'surface/restore': true,
 };

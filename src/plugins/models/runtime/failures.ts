@@ -72,7 +72,10 @@ function wording(
     case 'RATE_LIMIT':
       return ['is limiting requests'];
     case 'CONTEXT_WINDOW_EXCEEDED':
-      return ["says that the conversation is longer than the model's context", 'Start a new session.'];
+      return [
+        "says that the conversation is longer than the model's context",
+        'Use a model with a larger context, or start a new session.',
+      ];
     case 'INVALID_REQUEST':
       return [
         'refused the request',

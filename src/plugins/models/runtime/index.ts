@@ -4,6 +4,7 @@ import type { Adapter, Llm, ModelConfig, PinnedModel, Provider } from '../../../
 import type { Session } from '../../../contracts/session.ts';
 import { definePlugin, perCaller, ScopedRegistry, type Context } from '../../../kernel/index.ts';
 import { UsageError } from '../../../util/errors.ts';
+import { askAside } from './aside.ts';
 import { chooseModel, keyHint } from './choice.ts';
 import type { Server } from './failures.ts';
 import { Transport } from './transport.ts';
@@ -108,6 +109,11 @@ export default definePlugin({
         }),
       select,
       pin,
+      ask: (request) => askAside(caller, request),
+      adapter(nameAndVersion) {
+        const adapter = adapters.get(ctx.scope, nameAndVersion.replace(/@\d+$/, ''));
+        return adapter && nameAndVersion.endsWith(`@${adapter.version}`) ? adapter : undefined;
+      },
     });
     ctx.provide('llm', perCaller(viewFor));
   },

@@ -1,0 +1,70 @@
+// `dsh log verify` and `dsh log request`
+import { DshError, UsageError } from '../util/errors.ts';
+import { printBytes, printOutput } from '../util/output.ts';
+import { plural } from '../util/text.ts';
+import { findSession, serviceOf, withTree } from './launch.ts';
+import { rebuildRequests, type RebuiltRequest } from './log-replay.ts';
+import { bootOptionsOf, type SharedOptions } from './options.ts';
+
+const withRequests = (
+  prefix: string | undefined,
+  options: SharedOptions,
+  use: (requests: Iterable<RebuiltRequest>, id: string) => Promise<number>,
+) =>
+  withTree(bootOptionsOf(options, 'base'), async ({ ctx }) => {
+    const id = findSession(ctx, prefix ? { prefix } : 'newest');
+    return use(rebuildRequests(serviceOf(ctx, 'sessionStore').inspect(id), serviceOf(ctx, 'llm')), id);
+  });
+
+function rejectMismatch({ number, seq, adapter, mismatch }: RebuiltRequest): void {
+  if (!mismatch) return;
+  const cause =
+    mismatch === 'request'
+      ? 'The log before it was changed.'
+      : `The adapter ${adapter} now writes other bytes.`;
+  throw new DshError(
+    'LOG_MISMATCH',
+    `Request ${number} (event ${seq}) does not match its recorded hash. ${cause}`,
+  );
+}
+
+export const verify = (prefix: string | undefined, options: SharedOptions): Promise<number> =>
+  withRequests(prefix, options, async (requests, id) => {
+    let count = 0;
+    const absent = new Set<string>();
+    for (const request of requests) {
+      rejectMismatch(request);
+      count++;
+      if (!request.body) absent.add(request.adapter);
+    }
+    const extent =
+      absent.size === 0
+        ? ', byte for byte.'
+        : `. The bytes of those sent through ${[...absent].join(', ')} are unchecked: that adapter is not mounted.`;
+    await printOutput(`Session ${id}: ${plural(count, 'request')} rebuilt and verified${extent}`);
+    return 0;
+  });
+
+export function printRequest(
+  prefix: string | undefined,
+  options: SharedOptions & { step?: string },
+): Promise<number> {
+  const wanted = Number(options.step);
+  if (!Number.isInteger(wanted) || wanted < 1)
+    throw new UsageError('USAGE', '--step takes a whole number from 1 up.');
+  return withRequests(prefix, options, async (requests, id) => {
+    let count = 0;
+    for (const request of requests) {
+      if (++count < wanted) continue;
+      rejectMismatch(request);
+      if (!request.body)
+        throw new DshError(
+          'NO_ADAPTER',
+          `Request ${wanted} was sent through ${request.adapter}, which is not mounted.`,
+        );
+      await printBytes(Buffer.concat(request.body));
+      return 0;
+    }
+    throw new UsageError('USAGE', `Session ${id} has only ${plural(count, 'request')}.`);
+  });
+}

@@ -1,0 +1,34 @@
+// A request beside the conversation. It is logged like any other, so that it too can be rebuilt and checked.
+import { ModelError, type AsideReply, type AsideRequest } from '../../../contracts/llm.ts';
+import { RequestHasher } from '../../../contracts/request-hash.ts';
+import type { Context } from '../../../kernel/index.ts';
+
+export async function askAside(caller: Context, aside: AsideRequest): Promise<AsideReply> {
+  const { session, model, system, tools, messages, signal } = aside;
+  const header = { config: model.config, system, tools, adapterDefaults: model.adapterDefaults };
+  const request = { header, messages };
+  const body = model.encode(request);
+  const hasher = new RequestHasher();
+  const seqs = new Map(session.surface().map(({ seq, message }) => [message, seq]));
+  session.append('request/aside', {
+    header,
+    messages: messages.map((message) => seqs.get(message) ?? message),
+    hash: hasher.request(request),
+    adapter: model.adapter,
+    bodyHash: hasher.body(body),
+  });
+  session.write();
+
+  const reply: Partial<AsideReply> = {};
+  let text = '';
+  for await (const chunk of caller.waterfall('llm/stream', { ...request, body, signal }, (call) =>
+    model.stream(call),
+  )) {
+    if (chunk.type === 'text-delta') text += chunk.text;
+    else if (chunk.type === 'usage') reply.usage = chunk.usage;
+    else if (chunk.type === 'finish') reply.finish = chunk.reason;
+  }
+  signal.throwIfAborted();
+  if (!reply.finish) throw new ModelError('TRANSPORT', 'The reply was cut off before its end.');
+  return { ...reply, finish: reply.finish, text };
+}
