@@ -25,3 +25,4 @@ export * from './contracts/surface.ts';
 export * from './contracts/system-prompt.ts';
 export * from './contracts/tools.ts';
 export * from './contracts/history.ts';
+export * from './contracts/compaction.ts';

@@ -1,1 +1,3 @@
-plugins: []
+plugins:
+  - { id: compaction, name: dsh:agent/compaction }
+  - { id: recall, name: dsh:agent/recall }

@@ -13,7 +13,7 @@ function* pieces(text = '', size = Infinity) {
   for (let at = 0; at < characters.length; at += size) yield characters.slice(at, at + size).join('');
 }
 
-function* chunksOf({ text, reasoning, calls = [], chunkChars, finish }, serial) {
+function* chunksOf({ text, reasoning, calls = [], chunkChars, finish, inputTokens = 1200 }, serial) {
   for (const piece of pieces(reasoning, chunkChars)) yield delta({ reasoning_content: piece });
   for (const piece of pieces(text, chunkChars)) yield delta({ content: piece });
   for (const [index, { name, args }] of calls.entries()) {
@@ -27,7 +27,7 @@ function* chunksOf({ text, reasoning, calls = [], chunkChars, finish }, serial) 
   yield delta({}, finish ?? (calls.length ? 'tool_calls' : 'stop'));
   yield event({
     choices: [],
-    usage: { prompt_tokens: 1200, completion_tokens: 20, prompt_cache_hit_tokens: 900 },
+    usage: { prompt_tokens: inputTokens, completion_tokens: 20, prompt_cache_hit_tokens: 900 },
   });
   yield 'data: [DONE]\n\n';
 }
@@ -45,7 +45,7 @@ function flawIn({ messages }) {
 
 /**
  * Answers each request with the next of `replies`, which may be a function of the body:
- * `{ text, reasoning, calls, finish, chunkChars, delayMs }`, `{ status, headers, body }` for an HTTP error, or
+ * `{ text, reasoning, calls, finish, inputTokens, chunkChars, delayMs }`, `{ status, headers, body }` for an HTTP error, or
  * `{ raw, drop }` for a list of writes, after which `drop` breaks the connection.
  */
 export async function serveModel(replies) {

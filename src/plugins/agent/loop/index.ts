@@ -27,7 +27,7 @@ async function runTurn(ctx: Context, { claim, ...turnContext }: Turn): Promise<T
 
     session.append('step/start', { turn, step });
     for (const message of entry.messages) session.append('user/message', message);
-    const { message, finish } = await askModel(ctx, here);
+    const { message, finish } = await askModel(ctx, here, () => readmitContext(here));
     const calls = blocksOf(message, 'tool-call');
     if (calls.length > 0) await runCalls(ctx, here, calls);
     if (finish === 'max-tokens') session.append('user/message', reminder('loop', CUT_OFF));
@@ -57,6 +57,13 @@ async function admit(here: StepContext, claimed: Message[]): Promise<StepEntry> 
   if (entry.rejected !== undefined) return entry;
   // The user may have taken a message back while the listeners ran.
   return { messages: entering.filter((message) => isIn(waiting, message) || !isIn(claimed, message)) };
+}
+
+/** When a step's history is rewritten under it, listeners get to add again what they no longer find there. */
+async function readmitContext(here: StepContext): Promise<void> {
+  const entry = await admit(here, []);
+  if (entry.rejected !== undefined) throw new DshError('BLOCKED', entry.rejected);
+  for (const message of entry.messages) here.agent.session.append('user/message', message);
 }
 
 function runCalls(

@@ -55,7 +55,11 @@ async function streamReply(here: StepContext, model: PinnedModel, call: ModelCal
 }
 
 /** Each attempt is built afresh, since an error's listener may have changed the history or the model. */
-export async function askModel(ctx: Context, here: StepContext): Promise<FinishedReply> {
+export async function askModel(
+  ctx: Context,
+  here: StepContext,
+  onNewHistory: () => Promise<void>,
+): Promise<FinishedReply> {
   const { agent, signal } = here;
   for (let attempt = 1; ; attempt++) {
     const config = await agent.ctx.waterfall('agent/request', here, () =>
@@ -67,11 +71,13 @@ export async function askModel(ctx: Context, here: StepContext): Promise<Finishe
       return await streamReply(here, model, logRequest(ctx, here, model));
     } catch (error) {
       if (signal.aborted || !(error instanceof ModelError)) throw error;
+      const history = agent.session.deriveMessages();
       const failed = { ...here, error, attempt };
       const verdict = await agent.ctx.waterfall('agent/request-error', failed, () =>
         Promise.resolve('fail' as const),
       );
       if (verdict === 'fail') throw error;
+      if (agent.session.deriveMessages() !== history) await onNewHistory();
     }
   }
 }

@@ -1,0 +1,132 @@
+// Decides when to compact: as the context fills, when a provider says that it has overflowed, and on request.
+import * as v from 'valibot';
+import type { Agent, StepContext } from '../../../contracts/agent.ts';
+import type { Compaction } from '../../../contracts/compaction.ts';
+import { definePlugin } from '../../../kernel/index.ts';
+import { DshError } from '../../../util/errors.ts';
+import type { Job } from './compact.ts';
+import { countFold, estimate, measure } from './size.ts';
+
+/** Stopping just under the threshold would compact, and lose the provider's cache, at every step. */
+const HEADROOM = 0.1;
+/** The user who undid a compaction wants that context for as long as it can fit. */
+const THRESHOLD_AFTER_UNDO = 0.97;
+
+const share = (fallback: number) => v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(1)), fallback);
+
+export default definePlugin({
+  name: 'compaction',
+  inject: ['sessions', 'llm', 'tools', 'systemPrompt'],
+  Config: v.strictObject({ threshold: share(0.8), keep: share(0.16) }),
+  apply(ctx, config) {
+    const countOf = ctx.sessions.fold(countFold);
+    /** The turn in which a compaction did not help, and the step in which an overflow was last answered. */
+    const setbacks = new WeakMap<Agent, { turn?: number; overflow?: string }>();
+    const noteSetback = (agent: Agent, setback: object) =>
+      setbacks.set(agent, { ...setbacks.get(agent), ...setback });
+    const run = async (job: Job) => (await import('./compact.ts')).compact(ctx, job);
+    const warn = (error: string) =>
+      ctx.get('interact')?.notify({ level: 'warning', text: `Could not compact the conversation. ${error}` });
+
+    function jobFor(here: StepContext): Job {
+      const { session } = here.agent;
+      const model = ctx.llm.pin(ctx.llm.select(session));
+      const window = model.info.contextWindow ?? Infinity;
+      const tokens = measure(session, countOf(session));
+      return {
+        here,
+        model,
+        window,
+        tokens,
+        goal: window * (config.threshold - HEADROOM),
+        keep: window * config.keep,
+      };
+    }
+
+    function thresholdOf({ session }: Agent): number {
+      const wasUndone =
+        (session.last('compaction/undo')?.seq ?? -1) > (session.last('compaction/start')?.seq ?? -1);
+      return wasUndone ? Math.max(THRESHOLD_AFTER_UNDO, config.threshold) : config.threshold;
+    }
+
+    // Outermost, so that instructions and facts see what compaction has hidden, and enter again.
+    ctx.on(
+      'agent/pre-step',
+      async (step, next) => {
+        const { agent, turn, messages } = step;
+        const job = jobFor(step);
+        const entering = estimate(messages);
+        const isFull = job.tokens + entering >= job.window * thresholdOf(agent);
+        if (isFull && setbacks.get(agent)?.turn !== turn && agent.session.deriveMessages().length > 0) {
+          const { shrank, error } = await run({ ...job, goal: job.goal - entering });
+          if (error !== undefined || !shrank) noteSetback(agent, { turn });
+          if (error !== undefined) warn(error);
+        }
+        return next();
+      },
+      { prepend: true },
+    );
+
+    ctx.on('agent/request-error', async (failed, next) => {
+      const overflow = `${failed.turn}.${failed.step}`;
+      if (
+        failed.error.code !== 'CONTEXT_WINDOW_EXCEEDED' ||
+        setbacks.get(failed.agent)?.overflow === overflow
+      )
+        return next();
+      noteSetback(failed.agent, { overflow });
+      // Either the count or the window was wrong, and all that is known is that this much is too much.
+      const job = jobFor(failed);
+      const { shrank, error } = await run({
+        ...job,
+        window: Math.min(job.window, job.tokens),
+        keep: 0,
+        thorough: true,
+      });
+      if (error !== undefined) warn(error);
+      if (!shrank) return next();
+      return 'retry';
+    });
+
+    const compaction: Compaction = {
+      compact: (agent, focus) =>
+        agent.maintain(async (signal) => {
+          const { turn = 0, step = 0 } = agent.session.last('step/end')?.data ?? {};
+          const job = jobFor({ agent, signal, turn, step });
+          const { shrank, error } = await run({
+            ...job,
+            keep: Math.min(job.window, job.tokens) * config.keep,
+            thorough: true,
+            focus,
+          });
+          await agent.session.flush();
+          if (!shrank)
+            throw new DshError(
+              'NOT_COMPACTED',
+              `Nothing was compacted. ${error ?? 'The conversation is too short.'}`,
+            );
+        }),
+      undo: (agent) =>
+        agent.maintain(async () => {
+          (await import('./undo.ts')).undoCompaction(agent.session);
+          await agent.session.flush();
+        }),
+    };
+    ctx.provide('compaction', compaction);
+
+    ctx.plugin({
+      name: 'compact-command',
+      inject: ['commands'],
+      apply: ({ commands }) =>
+        commands.register({
+          name: 'compact',
+          usage: '[focus | undo]',
+          description: 'Summarise the conversation to make room, or undo that',
+          run: ({ agent, args }) =>
+            args.toLowerCase() === 'undo'
+              ? compaction.undo(agent)
+              : compaction.compact(agent, args || undefined),
+        }),
+    });
+  },
+});

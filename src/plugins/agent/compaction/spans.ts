@@ -1,0 +1,52 @@
+// Cuts a history into spans, never between a call and its result.
+import type { Block, Message } from '../../../contracts/message.ts';
+import { estimate } from './size.ts';
+
+/** A reply with the results of its calls, or any other message alone. */
+export function exchangesOf(messages: readonly Message[]): Message[][] {
+  const exchanges: Message[][] = [];
+  for (const message of messages) {
+    if (message.role === 'tool' && exchanges.length > 0) exchanges.at(-1)?.push(message);
+    else exchanges.push([message]);
+  }
+  return exchanges;
+}
+
+/** How many exchanges from the start fit in `tokens`. */
+export function countFitting(exchanges: readonly Message[][], tokens: number): number {
+  let used = 0;
+  const firstOver = exchanges.findIndex((exchange) => (used += estimate(exchange)) > tokens);
+  return firstOver === -1 ? exchanges.length : firstOver;
+}
+
+/** Keeps the ends of a text, with `notice` in place of the rest. */
+export function clipText(
+  text: string,
+  head: number,
+  tail: number,
+  notice: (omitted: number) => string,
+): string {
+  const omitted = text.length - head - tail;
+  return omitted > 200
+    ? `${text.slice(0, head)}\n${notice(omitted)}\n${text.slice(text.length - tail)}`.toWellFormed()
+    : text;
+}
+
+/** Shortens an exchange that is too long for any request. Only a summary's request ever holds the result. */
+export function clipExchange(exchange: readonly Message[], tokens: number): Message[] {
+  const share = tokens / estimate(exchange);
+  const clip = (text: string) => {
+    const half = Math.floor((text.length * share) / 2);
+    return clipText(text, half, half, (omitted) => `[… ${omitted} characters omitted]`);
+  };
+  const clipBlock = (block: Block): Block => {
+    if (block.type === 'tool-result')
+      return { ...block, content: block.content.map((part) => ({ ...part, text: clip(part.text) })) };
+    if (block.type !== 'tool-call') return { ...block, text: clip(block.text) };
+    const clipped = clip(block.arguments);
+    return clipped === block.arguments
+      ? block
+      : { ...block, arguments: JSON.stringify({ excerpt: clipped }) };
+  };
+  return exchange.map((message) => ({ ...message, content: message.content.map(clipBlock) }));
+}
