@@ -1,13 +1,16 @@
 // `--dump-config`: the rows that would be mounted, as a valid patch file, each with the layers behind it.
 import { Document, isMap, visit } from 'yaml';
 import { flatten, type Row } from './compose.ts';
+import { isOnlyReference } from './environment.ts';
 
 const SECRET_KEY = /key|token|secret|passw|auth|credential|cookie/i;
 const HIDDEN = '<hidden>';
 
 function hideSecrets(key: string, value: unknown): unknown {
   if (typeof value !== 'string') return value;
-  if (SECRET_KEY.test(key) && !key.endsWith('Env') && !/^(?:\w+ )?\$\{env:\w+\}$/.test(value)) return HIDDEN;
+  // People do paste the key itself where the name of its variable belongs.
+  const onlyNames = key.endsWith('Env') ? /^\w+$/.test(value) : isOnlyReference(value);
+  if (SECRET_KEY.test(key) && !onlyNames) return HIDDEN;
   return value.replace(
     /(?<=:\/\/)[^/@\s]+(?=@)|(?<=(?:key|token|secret|password)=)(?!\$\{env:)[^&\s]+/gi,
     HIDDEN,

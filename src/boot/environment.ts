@@ -7,6 +7,13 @@ import { displayPath } from '../util/paths.ts';
 import { readText } from '../util/text.ts';
 
 const REFERENCE = /\$\{env:(\w+)\}/g;
+/** Whether the value is a reference and no more, but for a scheme such as `Bearer`. */
+export const isOnlyReference = (value: string): boolean => /^(?:\w+ )?\$\{env:\w+\}$/.test(value);
+
+/** Commands lose these variables, so `author: ${env:USER}` and `key: ${env:HOME}/a.pem` must not count. */
+const isSecret = (key: string, value: string): boolean =>
+  /(?:key|token|secret|password|auth|authorization|cookie)(?:Env)?$/i.test(key) &&
+  (key.endsWith('Env') || isOnlyReference(value));
 
 /** Names that decide what code runs or where a key is sent. Only the inherited environment may set them. */
 const BOOTSTRAP_ONLY =
@@ -15,11 +22,12 @@ const BOOTSTRAP_ONLY =
 export interface UsedNames {
   all: Set<string>;
   baseUrls: Set<string>;
+  secrets: Set<string>;
 }
 
 /** The variables that config reads: by `${env:NAME}`, or through a key such as `apiKeyEnv`. */
 export function namesUsedIn(config: unknown): UsedNames {
-  const used: UsedNames = { all: new Set(['DSH_HOME']), baseUrls: new Set() };
+  const used: UsedNames = { all: new Set(['DSH_HOME']), baseUrls: new Set(), secrets: new Set() };
   function visit(value: unknown, key: string): void {
     if (typeof value === 'string') {
       const names = key.endsWith('Env')
@@ -27,6 +35,7 @@ export function namesUsedIn(config: unknown): UsedNames {
         : [...value.matchAll(REFERENCE)].flatMap(([, name]) => name ?? []);
       for (const name of names) used.all.add(name);
       if (key.startsWith('baseUrl')) for (const name of names) used.baseUrls.add(name);
+      if (isSecret(key, value)) for (const name of names) used.secrets.add(name);
     } else if (typeof value === 'object' && value)
       for (const [name, item] of Object.entries(value)) visit(item, name);
   }

@@ -81,15 +81,28 @@ export async function plan(options: PlanOptions): Promise<Plan> {
   const { place, below, above, project, notices } = await survey(options);
   const trusted = await decideTrust(options, place, project.items, notices);
   const rows = compose([...below, ...(trusted ? project.layers() : []), ...above]);
-  const homeVariables = await readEnvFile(join(place.home, '.env'), namesUsedIn(rows), notices);
-  const variables = new Map([...homeVariables, ...(trusted ? project.variables : [])]);
+  const used = namesUsedIn(rows);
+  const [projectFile, homeFile] = [join(place.workspace, '.env'), join(place.home, '.env')];
+  const homeVariables = await readEnvFile(homeFile, used, notices);
+  const definitions = (name: string) =>
+    [
+      { value: env[name] },
+      {
+        value: project.allVariables.get(name),
+        file: projectFile,
+        ignored: !trusted || !project.variables.has(name),
+      },
+      { value: homeVariables.get(name), file: homeFile },
+    ].flatMap(({ value, ...source }) => (value ? { value, ...source } : []));
   const host: Host = {
     ...place,
     version,
     debug,
     workspaceData: workspaceFolder(place.home, place.workspace),
     inheritedEnv: env,
-    env: (name) => env[name] || variables.get(name),
+    env: (name) => definitions(name).find(({ ignored }) => !ignored)?.value,
+    definitions,
+    secretVariables: used.secrets,
     isFromCommandLine: (setting) => overrides[setting] !== undefined,
     presets: (folder) => presets[folder] ?? {},
   };

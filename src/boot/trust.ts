@@ -24,6 +24,8 @@ export interface ProjectReview {
   items: TrustItem[];
   /** The variables of its `.env` that dsh would read. */
   variables: Map<string, string>;
+  /** Those and all the others. */
+  allVariables: Map<string, string>;
   /** Its layers, or the reason why they cannot be read, which matters only once it is trusted. */
   layers: () => Layer[];
 }
@@ -115,7 +117,7 @@ export async function reviewProject(
   const variables = new Map([...all].filter(([name]) => used.all.has(name) && !isInherited(name)));
   for (const [name, value] of variables)
     items.push({ kind: 'variable', label: `${name} from .env`, hash: sha256(`${name}=${value}`) });
-  return { items, variables, layers };
+  return { items, variables, allVariables: all, layers };
 }
 
 export function isTrusted(place: Place, items: readonly TrustItem[]): boolean {

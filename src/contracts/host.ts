@@ -1,5 +1,13 @@
 // What boot tells every plugin about this run.
 
+export interface Definition {
+  value: string;
+  /** The `.env` file that holds it, unless it was inherited. */
+  file?: string;
+  /** It is in the workspace, and dsh has not been trusted to use it. */
+  ignored?: boolean;
+}
+
 export interface Host {
   readonly version: string;
   /** `$DSH_HOME`, absolute. It may not exist yet. */
@@ -13,6 +21,10 @@ export interface Host {
   readonly inheritedEnv: Readonly<Record<string, string | undefined>>;
   /** One of dsh's own variables: inherited, or else from a `.env` file. Empty counts as unset. */
   env(name: string): string | undefined;
+  /** Every value that the variable has, the strongest first. */
+  definitions(name: string): Definition[];
+  /** Variables that hold a secret, whatever they are called. It starts with those that config reads as one. */
+  readonly secretVariables: Set<string>;
   /** Whether a setting came from the command line, and so outranks what a resumed session recorded. */
   isFromCommandLine(setting: string): boolean;
   /** The parsed files of one folder in `presets/`, by name. */

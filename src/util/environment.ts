@@ -6,14 +6,20 @@ function isPrivate(name: string): boolean {
   );
 }
 
+interface Origin {
+  inheritedEnv: NodeJS.ProcessEnv;
+  secretVariables: ReadonlySet<string>;
+}
+
 /** The variables that a child process may inherit: none of dsh's own, and no secrets but those in `keep`. */
-export const scrubEnvironment = (
-  env: NodeJS.ProcessEnv,
+export function scrubEnvironment(
+  { inheritedEnv, secretVariables }: Origin,
   keep: readonly string[] = [],
-): Record<string, string> =>
-  Object.fromEntries(
-    Object.entries(env).filter(
-      (entry): entry is [string, string] =>
-        entry[1] !== undefined && (keep.includes(entry[0]) || !isPrivate(entry[0])),
+): Record<string, string> {
+  const mayPass = (name: string) => keep.includes(name) || !(secretVariables.has(name) || isPrivate(name));
+  return Object.fromEntries(
+    Object.entries(inheritedEnv).filter(
+      (entry): entry is [string, string] => entry[1] !== undefined && mayPass(entry[0]),
     ),
   );
+}

@@ -37,7 +37,7 @@ export function tryLock(path: string): LockAttempt {
   const release = () => rmSync(join(folder, own), { force: true });
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   try {
-    writeFileSync(join(folder, own), '', { flag: 'wx' });
+    writeFileSync(join(folder, own), '', { flag: 'wx', mode: 0o600 });
   } catch (error) {
     if (codeOf(error) === 'EEXIST') return { holder: process.pid };
     throw error;

@@ -107,7 +107,9 @@ test('secrets are told from other variables by name', () => {
     'MY_TOKEN',
   ];
   const env = Object.fromEntries([...secrets, ...others].map((name) => [name, 'x']));
-  expect(Object.keys(scrubEnvironment(env, ['MY_TOKEN']))).toEqual(others);
+  expect(
+    Object.keys(scrubEnvironment({ inheritedEnv: env, secretVariables: new Set() }, ['MY_TOKEN'])),
+  ).toEqual(others);
 });
 
 describe('choosing a backend', () => {

@@ -2,17 +2,21 @@
 import * as v from 'valibot';
 import { definePlugin } from '../../../kernel/index.ts';
 import { UsageError } from '../../../util/errors.ts';
+import { isRecord } from '../../../util/json.ts';
 
 const text = v.optional(v.string());
 const count = v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)));
+
+const NAMES_VARIABLE = 'must be the name of a variable, and not the key itself';
 
 const ProviderConfig = v.strictObject({
   label: text,
   wire: text,
   baseUrl: text,
   baseUrlEnv: text,
-  apiKey: text,
-  apiKeyEnv: text,
+  // These messages leave out what was received, which is likely a key.
+  apiKey: v.optional(v.string('must be text, in quotes')),
+  apiKeyEnv: v.optional(v.pipe(v.string(NAMES_VARIABLE), v.regex(/^\w+$/, NAMES_VARIABLE))),
   keyOptional: v.optional(v.boolean()),
   defaultModel: text,
   models: v.optional(
@@ -20,7 +24,13 @@ const ProviderConfig = v.strictObject({
   ),
   adapterDefaults: v.optional(v.record(v.string(), v.union([v.string(), v.number(), v.boolean()]))),
 });
-const Providers = v.optional(v.record(v.string(), ProviderConfig), {});
+const Providers = v.optional(
+  v.record(
+    v.string(),
+    v.pipe(v.custom(isRecord, 'must be a map of settings such as baseUrl'), ProviderConfig),
+  ),
+  {},
+);
 
 export default definePlugin({
   name: 'catalog',

@@ -82,7 +82,7 @@ export default definePlugin({
     }
 
     function environment(caller: Caller): Record<string, string> {
-      const env = scrubEnvironment(host.inheritedEnv, passEnv);
+      const env = scrubEnvironment(host, passEnv);
       const rules = knownPolicy(caller)?.rules;
       if (!rules) return env;
       const TMPDIR = ruleAt(rules, TMP).access === 'write' ? TMP : '/dev/shm';
