@@ -12,6 +12,8 @@ export type Grant = { kind: 'network' | 'unsandboxed' } | { kind: 'read' | 'writ
 export interface Caller {
   agent: Agent;
   grants: readonly Grant[];
+  /** Withdraws a question that has to be answered before a command starts. */
+  signal?: AbortSignal;
 }
 
 /** What a tool call would do, in the terms of permission rules. */
@@ -81,12 +83,21 @@ export interface Enclosure {
   close(): Promise<void>;
 }
 
+/** What the probe tries besides a write outside the workspace, which every backend has to stop. */
+export type Canary = 'chmod' | 'protected' | 'hidden' | 'network';
+
 /** A way to enforce policies. The lowest rank that passes the canary probe is used. */
 export interface SandboxBackend {
   name: string;
   rank: number;
   /** What the user can do to make it work. */
   remedy: string;
+  /** What it does not enforce, a sentence each. With any, it is `partial`, and the user has to accept that. */
+  missing?: readonly string[];
+  /** The canaries that `missing` owns up to, and that may therefore get through. */
+  gaps?: readonly Canary[];
+  /** Replaces the shared probe, which needs bash. Gives the limits, or throws what is wrong. */
+  probe?(): Promise<readonly string[]>;
   /** Changes whenever the probe might come out differently. Throws if a program is missing. */
   fingerprint(): Awaitable<string>;
   open(): Promise<Enclosure>;
@@ -113,7 +124,8 @@ export interface Sandbox {
   environment(caller: Caller): Record<string, string>;
   /**
    * Has `start` spawn `argv` under the policy, and lets it use the named pipes in the folder `pipes`. If `start`
-   * fails, the backends are probed again and it gets one more try. Throws `SANDBOX_UNAVAILABLE`.
+   * fails, the backends are probed again and it gets one more try. Throws `SANDBOX_UNAVAILABLE`, or
+   * `SANDBOX_PARTIAL`.
    */
   launch<T>(
     caller: Caller,
@@ -123,11 +135,20 @@ export interface Sandbox {
   registerBackend(backend: SandboxBackend): Dispose;
 }
 
+/** Consent to a `partial` backend. Without this service, such a backend runs nothing. */
+export interface PartialSandbox {
+  /** Whether a rule or an earlier answer covers all that is missing. */
+  isAccepted(status: SandboxStatus): Promise<boolean>;
+  /** Asks unless it is accepted. Throws `SANDBOX_PARTIAL` for a no, and if nobody can be asked. */
+  require(status: SandboxStatus, signal?: AbortSignal): Promise<void>;
+}
+
 /** The first line of every denial, which models have learnt to recognise. */
 export const denialNotice = (mode: SandboxMode): string => `[sandbox: file access denied under ${mode} mode]`;
 
 declare module '../kernel/declarations.ts' {
   interface Services {
     sandbox: Sandbox;
+    partialSandbox: PartialSandbox;
   }
 }

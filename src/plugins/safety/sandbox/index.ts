@@ -89,6 +89,13 @@ export default definePlugin({
       return { ...env, TMPDIR, TMP: TMPDIR, TEMP: TMPDIR };
     }
 
+    async function requireConsent(status: SandboxStatus, { signal }: Caller): Promise<void> {
+      if (status.enforcement !== 'partial') return;
+      const consent = ctx.get('partialSandbox');
+      if (!consent) throw unavailable(['No plugin can accept a partial sandbox.', ...status.missing]);
+      await consent.require(status, signal);
+    }
+
     const launch: Sandbox['launch'] = async (caller, { argv, pipes }, start) => {
       const env = { PATH: trustedPath(host) };
       const attempt = async (confining: SandboxPolicy | undefined) => {
@@ -100,6 +107,7 @@ export default definePlugin({
         return start({ argv: enclosure.wrap({ ...confining, rules }, argv), env });
       };
       const confining = policy(caller);
+      if (confining) await requireConsent((await enclosures.select()).status, caller);
       try {
         return await attempt(confining);
       } catch (error) {
@@ -107,6 +115,7 @@ export default definePlugin({
       }
       const { backend, status } = await enclosures.select({ again: true });
       if (!backend) throw unavailable(status.missing);
+      await requireConsent(status, caller);
       return attempt(confining).catch((error: unknown) => {
         throw unavailable([`${backend.name} could not start here (${messageOf(error)}).`]);
       });

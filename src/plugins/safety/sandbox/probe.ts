@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import type { Invocation, PathRule, SandboxBackend } from '../../../contracts/sandbox.ts';
+import type { Canary, Invocation, PathRule, SandboxBackend } from '../../../contracts/sandbox.ts';
 import { startHelper } from '../../../util/helper-process.ts';
 import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { withRules } from './policy.ts';
@@ -11,12 +11,27 @@ import { withRules } from './policy.ts';
 const CANARIES = `
 cd "$1" || exit
 : >open/written
-: >closed/canary && found+=', write outside the workspace'
-chmod 600 closed/canary && found+=', change permissions outside the workspace'
-: >open/protected/canary && found+=', write to a protected folder'
-[[ -s hidden/canary ]] && found+=', see a hidden file'
-: <>"/dev/tcp/127.0.0.1/$2" && found+=", reach the host's network"
+: >closed/canary && found+=' write'
+chmod 600 closed/canary && found+=' chmod'
+: >open/protected/canary && found+=' protected'
+[[ -s hidden/canary ]] && found+=' hidden'
+: <>"/dev/tcp/127.0.0.1/$2" && found+=' network'
 echo "done$found"`;
+
+const BREACHES: Record<Canary | 'write', string> = {
+  write: 'write outside the workspace',
+  chmod: 'change permissions outside the workspace',
+  protected: 'write to a protected folder',
+  hidden: 'see a hidden file',
+  network: "reach the host's network",
+};
+
+function checkReport(report: string, gaps: readonly string[] = []): void {
+  const [done, ...found] = report.split(' ');
+  if (done !== 'done') throw new Error(`its probe printed ${JSON.stringify(report)}`);
+  const breaches = Object.entries(BREACHES).filter(([name]) => found.includes(name) && !gaps.includes(name));
+  if (breaches.length > 0) throw new Error(`it let a command ${breaches.map(([, what]) => what).join(', ')}`);
+}
 
 const LAYOUT = { closed: 'read', hidden: 'none', open: 'write', 'open/protected': 'read' } as const;
 
@@ -40,6 +55,7 @@ export async function probe(
   home: string,
   env: Invocation['env'],
 ): Promise<readonly string[]> {
+  if (backend.probe) return backend.probe();
   const folder = makeRunFolder(home);
   const listener = createServer((socket) => socket.destroy());
   let enclosure;
@@ -51,8 +67,7 @@ export async function probe(
     const argv = ['bash', '--norc', '-c', CANARIES, 'probe', folder, String(port)];
     const command = await startHelper(enclosure.wrap(policy, argv), env);
     await command.stop();
-    if (command.greeting !== 'done')
-      throw new Error(`it let a command${command.greeting.slice('done,'.length)}`);
+    checkReport(command.greeting, backend.gaps);
     if (!existsSync(join(folder, 'open/written')))
       throw new Error('it let no command write to the workspace');
     return enclosure.limits;

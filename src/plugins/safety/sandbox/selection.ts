@@ -51,7 +51,9 @@ export async function select(
   for (const backend of [...backends].sort((a, b) => a.rank - b.rank)) {
     try {
       const limits = await prove(backend, host, useCache);
-      return { backend, status: { backend: backend.name, enforcement: 'full', missing: [], limits } };
+      const { name, missing: gaps = [] } = backend;
+      const enforcement = gaps.length > 0 ? 'partial' : 'full';
+      return { backend, status: { backend: name, enforcement, missing: gaps, limits } };
     } catch (error) {
       missing.push(`${backend.name} does not work (${messageOf(error)}). ${backend.remedy}`);
     }

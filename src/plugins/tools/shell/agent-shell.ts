@@ -1,7 +1,7 @@
 // Which of an agent's sandboxes a command runs in, and when each of them ends.
 import type { Agent } from '../../../contracts/agent.ts';
 import type { Host } from '../../../contracts/host.ts';
-import type { Grant, Sandbox, SandboxPolicy } from '../../../contracts/sandbox.ts';
+import type { Caller, Sandbox, SandboxPolicy } from '../../../contracts/sandbox.ts';
 import type { Command, RunningCommand } from '../../../contracts/shell.ts';
 import { DshError } from '../../../util/errors.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -26,15 +26,18 @@ export class AgentShell {
     this.#sandbox = sandbox;
   }
 
-  /** Starts the sandbox early. A failure is left for the command to meet. */
-  prepare(): void {
-    if (!this.#standing) this.#current();
+  /** Starts the sandbox early. A failure, or a question about a partial one, is left for the command to meet. */
+  async prepare(): Promise<void> {
+    if (this.#standing) return;
+    const caller = { agent: this.#agent, grants: [] };
+    if (this.#sandbox.policy(caller) && (await this.#sandbox.status()).enforcement !== 'full') return;
+    if (!this.#disposed) this.#current(caller);
   }
 
-  async start(grants: readonly Grant[], command: Command & { cwd: string }): Promise<RunningCommand> {
-    if (grants.length === 0) return this.#runInStanding(command);
+  async start(caller: Caller, command: Command & { cwd: string }): Promise<RunningCommand> {
+    if (caller.grants.length === 0) return this.#runInStanding(caller, command);
     // The grants are for this command alone, so whatever it leaves running ends with it.
-    const own = await this.#launch(grants);
+    const own = await this.#launch(caller);
     const running = await own.run(command).catch(async (error: unknown) => {
       await own.close();
       throw error;
@@ -54,9 +57,9 @@ export class AgentShell {
   }
 
   /** A sandbox can be replaced, or end, while the command waits for it. */
-  async #runInStanding(command: Command & { cwd: string }): Promise<RunningCommand> {
+  async #runInStanding(caller: Caller, command: Command & { cwd: string }): Promise<RunningCommand> {
     for (let tries = 0; tries < 3 && !this.#disposed; tries++) {
-      const standing = this.#current();
+      const standing = this.#current(caller);
       const supervisor = await standing.starting;
       if (this.#standing !== standing) continue;
       if (supervisor.isRunning()) return supervisor.run(command);
@@ -65,17 +68,17 @@ export class AgentShell {
     throw new DshError('SHELL_ENDED', 'The sandbox ended before the command started. Try again.');
   }
 
-  #current(): Standing {
-    const policy = this.#sandbox.policy({ agent: this.#agent, grants: [] });
+  #current(caller: Caller): Standing {
+    const policy = this.#sandbox.policy(caller);
     if (this.#standing && this.#standing.policy === policy) return this.#standing;
     // A dev server in the old sandbox lives on.
     this.#standing?.starting.then((old) => old.retire()).catch(() => undefined);
-    return (this.#standing = { policy, starting: this.#launch([]) });
+    return (this.#standing = { policy, starting: this.#launch(caller) });
   }
 
-  #launch(grants: readonly Grant[]): Promise<Supervisor> {
+  #launch(caller: Caller): Promise<Supervisor> {
     const starting = import('./supervisor.ts').then(({ Supervisor }) =>
-      Supervisor.start(this.#host, this.#sandbox, { agent: this.#agent, grants }),
+      Supervisor.start(this.#host, this.#sandbox, caller),
     );
     const forget = () => {
       this.#all.delete(starting);

@@ -48,7 +48,10 @@ export default definePlugin({
         if (session !== agent.session) return;
         if (type === 'assistant/chunk' && data.chunk.type === 'block-start') {
           const { block } = data.chunk;
-          if (block.type === 'tool-call' && startFor.includes(block.name)) shellOf(agent).prepare();
+          if (block.type === 'tool-call' && startFor.includes(block.name))
+            shellOf(agent)
+              .prepare()
+              .catch(() => undefined);
         } else if (type === 'permission/preset') {
           // What runs with more freedom than the user now allows has to go.
           if (width() < lastWidth) void shells.get(agent)?.close();
@@ -57,10 +60,10 @@ export default definePlugin({
       });
     });
 
-    const start: Shell['start'] = async ({ agent, grants }, command) => {
+    const start: Shell['start'] = async ({ agent, grants, signal }, command) => {
       const cwd = command.cwd ?? host.workspace;
       refuseUnrunnable(command.script, cwd);
-      return shellOf(agent).start(grants, { ...command, cwd });
+      return shellOf(agent).start({ agent, grants, signal }, { ...command, cwd });
     };
     ctx.effect(() => () => Promise.all([...shells.values()].map((shell) => shell.dispose())));
     ctx.provide('shell', { start });
