@@ -1,0 +1,118 @@
+// Runs the built `dsh` command on a real pseudo-terminal, and reads its screen through an emulator.
+import { spawn } from '@lydell/node-pty';
+import xterm from '@xterm/headless';
+import { expect, onTestFinished, vi } from 'vitest';
+import { DSH } from './command.ts';
+
+export const KEYS = {
+  enter: '\r',
+  tab: '\t',
+  escape: '\x1b',
+  backspace: '\x7f',
+  up: '\x1b[A',
+  down: '\x1b[B',
+  right: '\x1b[C',
+  left: '\x1b[D',
+  ctrl: (letter) => String.fromCharCode(letter.charCodeAt(0) - 0x60),
+  paste: (text) => `\x1b[200~${text}\x1b[201~`,
+};
+
+const WIPES = /\x1b\[[23]J|\x1bc|\x1b\[\?1049h/;
+
+/** An emulated window. A pseudo-terminal turns line feeds into CR LF by itself; `convertEol` does without one. */
+export function emulate({ columns = 80, rows = 24, convertEol = false } = {}) {
+  const emulator = new xterm.Terminal({
+    cols: columns,
+    rows,
+    convertEol,
+    scrollback: 20_000,
+    allowProposedApi: true,
+  });
+  const buffer = () => emulator.buffer.active;
+  const rowsFrom = (first) =>
+    Array.from({ length: buffer().length - first }, (_, row) =>
+      buffer()
+        .getLine(first + row)
+        .translateToString(true)
+        .trimEnd(),
+    )
+      .join('\n')
+      .trimEnd();
+  return {
+    emulator,
+    /** Resolves once all that was written has been drawn. */
+    drawn: () => new Promise((resolve) => emulator.write('', resolve)),
+    /** What the window shows. */
+    screen: () => rowsFrom(buffer().baseY),
+    /** The scrollback and the window. */
+    text: () => rowsFrom(0),
+    /** The cursor's column in cells, and the text of its row. */
+    cursor: () => ({
+      column: buffer().cursorX,
+      row: buffer()
+        .getLine(buffer().baseY + buffer().cursorY)
+        .translateToString(true)
+        .trimEnd(),
+    }),
+  };
+}
+
+/** `command` replaces `node bin/dsh.js`. Every test that uses this also checks that the screen is never wiped. */
+export function openTerminal(
+  place,
+  args = [],
+  { env, columns = 80, rows = 24, command = [process.execPath, DSH] } = {},
+) {
+  const window = emulate({ columns, rows });
+  const [file, ...first] = command;
+  const child = spawn(file, [...first, ...args], {
+    cwd: place.workspace,
+    env: { ...place.env, ...env },
+    cols: columns,
+    rows,
+    name: place.env.TERM,
+  });
+  let output = '';
+  let hasExited = false;
+  child.onData((data) => {
+    output += data;
+    window.emulator.write(data);
+  });
+  const exited = new Promise((resolve) => child.onExit(resolve)).then(async ({ exitCode, signal }) => {
+    hasExited = true;
+    await window.drawn();
+    return { code: exitCode, signal };
+  });
+  onTestFinished(async () => {
+    if (!hasExited) child.kill('SIGKILL');
+    await exited;
+    expect(output).not.toMatch(WIPES);
+  });
+
+  const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+  const matcher = (wanted) => (typeof wanted === 'string' ? 'toContain' : 'toMatch');
+  const terminal = {
+    ...window,
+    exited,
+    until,
+    /** Every byte so far. */
+    output: () => output,
+    type: (text) => child.write(text),
+    kill: (signal) => child.kill(signal),
+    resize(newColumns, newRows) {
+      window.emulator.resize(newColumns, newRows);
+      child.resize(newColumns, newRows);
+    },
+    /** Waits until the scrollback or the window has a text or pattern. */
+    sees: (wanted) => until(() => expect(window.text())[matcher(wanted)](wanted)),
+    ready: () => terminal.sees(/^dsh \d[^]*^›/m),
+    /** Types a line, and presses a key once it shows. */
+    async send(text, key = KEYS.enter) {
+      child.write(text);
+      await until(() => expect(window.cursor().row).toContain(text.slice(-10)));
+      child.write(key);
+    },
+    count: (text) => window.text().split(text).length - 1,
+  };
+  return terminal;
+}
