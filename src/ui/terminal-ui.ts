@@ -1,5 +1,6 @@
 // Ties the UI together. Each frame adds what has become final to the scrollback, and redraws the live region:
 // the moving end of the transcript, then a question if there is one, then the controls.
+import { messageOf } from '../util/errors.ts';
 import { arrange, type SessionState } from './arrange.ts';
 import { draftColumns } from './components/input-box.tsx';
 import { InkLayout } from './ink-layout.tsx';
@@ -117,17 +118,25 @@ export class TerminalUi {
 
   /** A question is never cut. One that does not fit goes to the scrollback, and only its choices stay live. */
   async #questionRows(pen: Pen): Promise<string[]> {
+    const { transcript } = this.#options;
     const prompt = this.keyboard.dialog;
     prompt?.show();
     if (!(prompt instanceof Prompt) || prompt.isPrinted) return [];
-    const rows = await renderQuestion(prompt.question, pen);
-    if (rows.length + 2 + this.#layOut(pen).length <= this.#screen.liveRows) return ['', ...rows];
-    prompt.isPrinted = true;
-    const choices = renderLongChoices(prompt.choices, pen);
-    this.#options.transcript.add({
-      kind: 'printout',
-      render: () => (choices.length > 0 ? [...rows, '', ...choices] : rows),
-    });
-    return [];
+    try {
+      const rows = await renderQuestion(prompt.question, pen);
+      const choices = renderLongChoices(prompt.choices, pen);
+      if (rows.length + 2 + this.#layOut(pen).length <= this.#screen.liveRows) return ['', ...rows];
+      prompt.isPrinted = true;
+      transcript.add({
+        kind: 'printout',
+        render: () => (choices.length > 0 ? [...rows, '', ...choices] : rows),
+      });
+      return [];
+    } catch (error) {
+      // Nobody can agree to what they have not seen.
+      prompt.close();
+      transcript.add({ kind: 'notice', level: 'error', text: `Cannot show a question: ${messageOf(error)}` });
+      return this.#questionRows(pen);
+    }
   }
 }

@@ -5,6 +5,7 @@ import type { Chunk, ModelInfo } from '../contracts/llm.ts';
 import { blocksOf, textOf, type Message, type Usage } from '../contracts/message.ts';
 import type { Fold, LogEvents } from '../contracts/session.ts';
 import { NOT_RUN_CODES } from '../contracts/tools.ts';
+import { oneLine } from './inert.ts';
 import type { CardItem, Item, Speech, Tally } from './items.ts';
 
 const KEPT_TURNS = 3;
@@ -126,8 +127,12 @@ function hear(view: View, message: Message): void {
 
 function noteEffects(view: View, { body }: Card): void {
   if (body?.kind === 'list' && body.pinned) {
-    if (body.items.every(({ state }) => state === 'done')) view.pinned.delete(body.pinned);
-    else view.pinned.set(body.pinned, body.items);
+    if (body.items.every(({ state }) => state === 'done')) view.pinned.delete(oneLine(body.pinned));
+    else
+      view.pinned.set(
+        oneLine(body.pinned),
+        body.items.map(({ text, state }) => ({ text: oneLine(text), state })),
+      );
   }
   if (body?.kind !== 'diff') return;
   for (const { files } of talliesOf(view)) {

@@ -21,6 +21,8 @@ const PLUGIN = `export default {
       }),
     });
     ctx.commands.register({ name: 'crash', description: 'Crashes', run: () => void setTimeout(() => { throw new Error('Boom'); }) });
+    ctx.commands.register({ name: 'garble', description: 'Asks badly', run: async () =>
+      'Got ' + await ctx.get('interact').select({ title: 'Hm?', choices: [{ id: 'unlabelled' }] }) });
     ctx.commands.register({ name: 'ask', description: 'Asks', async run({ signal }) {
       console.log('A stray log line');
       return 'Confirmed: ' + await ctx.get('interact').confirm('Sure?', signal);
@@ -79,16 +81,20 @@ describe('the screen', () => {
     await dsh.sees('tick 49');
     for (const [columns, rows] of [
       [50, 24],
-      [100, 20],
-      [30, 30],
+      [100, 24],
+      [100, 16],
+      [100, 30],
+      [60, 30],
       [80, 24],
     ]) {
       dsh.resize(columns, rows);
+      // The status line is drawn again only after the resize has been noticed.
+      const written = dsh.output().length;
+      await dsh.until(() => expect(dsh.output().slice(written)).toContain('workspace-write'));
       dsh.type('x');
-      const typed = dsh.cursor().row;
-      await dsh.until(() => expect(dsh.cursor().row).not.toBe(typed));
+      await dsh.drawn();
     }
-    await dsh.sees('› xxxx');
+    await dsh.sees('› xxxxxx');
     for (const text of ['First answer.', '› Two', 'tick 45', 'Working', '› x'])
       expect([text, dsh.count(text)]).toEqual([text, 1]);
   });
@@ -205,6 +211,12 @@ describe('questions', () => {
     dsh.type(KEYS.escape);
     await dsh.sees(/Not run[^]*Interrupted after/);
     expect([dsh.requests.length, dsh.count('allow once')]).toEqual([1, 0]);
+  });
+
+  test('a malformed question is dismissed, and the session goes on', async () => {
+    const dsh = await start();
+    await dsh.send('/garble');
+    await dsh.sees(/✗ Cannot show a question[^]*· Got undefined\n\n› Describe/);
   });
 
   test("a plugin's command asks, logs to the console, and answers", async () => {

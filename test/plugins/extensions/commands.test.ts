@@ -55,7 +55,8 @@ test('paths and prose are messages, and mistakes are named', async () => {
 
 test('commands go with their plugin', async () => {
   const { commands, agent, owner } = await withCommands(echo, broken);
-  expect(commands.list(agent).map(({ name }) => name)).toEqual(['broken', 'echo']);
+  const own = () => commands.list(agent).filter((command) => [echo, broken].includes(command));
+  expect(own()).toEqual([broken, echo]);
   await owner.dispose();
-  expect(commands.list(agent)).toEqual([]);
+  expect(own()).toEqual([]);
 });

@@ -55,7 +55,7 @@ export class Desk {
       text: async (title, signal) => (await this.#select({ title, choices: WRITE }, signal))?.text,
       pager: (title, body) => this.#page(title, body),
       notify: (notice) => this.notify(notice),
-      status: (id, item) => this.#setStatus(caller, id, { ...item }),
+      status: (id, item) => this.#setStatus(caller, id, { ...item, text: oneLine(item.text) }),
     };
   }
 
