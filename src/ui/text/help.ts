@@ -17,21 +17,18 @@ const KEYS: readonly Row[] = [
   ['Ctrl+W U K', 'Cut a word, to the start, to the end; Ctrl+Y puts it back'],
 ];
 
+function section(title: string, rows: readonly Row[], pen: Pen): string[] {
+  const width = Math.min(pen.columns / 3, Math.max(...rows.map(([name]) => name.length)));
+  const lines = rows.map(([name, meaning]) =>
+    line(span(`  ${name.padEnd(width)}  `, 'accent'), span(meaning)),
+  );
+  return [pen.theme.strong(title), ...rowsOf(lines, pen)];
+}
+
 export function renderHelp(commands: readonly CommandHint[], pen: Pen): string[] {
   const commandRows = commands.map(({ name, aliases = [], usage = '', description }): Row => {
     const others = aliases.map((alias) => ` (or /${alias})`).join('');
     return [oneLine(`/${name} ${usage}`), oneLine(description + others)];
   });
-  const width = Math.min(
-    pen.columns / 3,
-    Math.max(...[...KEYS, ...commandRows].map(([name]) => name.length)),
-  );
-  const section = (title: string, rows: readonly Row[]) => [
-    pen.theme.strong(title),
-    ...rowsOf(
-      rows.map(([name, meaning]) => line(span(`  ${name.padEnd(width)}  `, 'accent'), span(meaning))),
-      pen,
-    ),
-  ];
-  return [...section('Keys', KEYS), '', ...section('Commands', commandRows)];
+  return [...section('Keys', KEYS, pen), '', ...section('Commands', commandRows, pen)];
 }
