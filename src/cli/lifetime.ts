@@ -1,5 +1,7 @@
 // Turns signals and crashes into an orderly stop, so that the log is saved and the terminal restored.
+import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
+import { isatty } from 'node:tty';
 
 /** Long enough for a command to be killed, and short enough that nobody reaches for `kill -9`. */
 const GRACE_MS = 4500;
@@ -10,6 +12,14 @@ export interface Lifetime {
   exitCode?: number;
   /** An exception that nothing caught. */
   crash?: { error: unknown };
+}
+
+/** Node aborts at exit if it cannot reset a terminal that has hung up, but it skips a closed descriptor. */
+function closeLostTerminalsAtExit(): void {
+  const terminals = [0, 1, 2].filter(isatty);
+  process.once('exit', () => {
+    for (const fd of terminals) if (!isatty(fd)) closeSync(fd);
+  });
 }
 
 export function watchLifetime(onStuck: (lifetime: Lifetime) => void): Lifetime {
@@ -30,5 +40,6 @@ export function watchLifetime(onStuck: (lifetime: Lifetime) => void): Lifetime {
     lifetime.crash ??= { error };
     stop();
   });
+  closeLostTerminalsAtExit();
   return lifetime;
 }

@@ -330,6 +330,15 @@ describe('every way out restores the terminal', () => {
     expect(dsh.text()).not.toContain('Continue with');
   });
 
+  test('closing the window ends dsh without an abort', async () => {
+    const recording = ['sh', '-c', 'trap "" HUP; "$@"; echo $? > ../code', 'sh', process.execPath, DSH];
+    const dsh = await start([calls('hang', {})], { command: recording, args: ['Go'] });
+    await dsh.sees('tick 49');
+    dsh.hangUp();
+    await dsh.until(() => expect(recorded(dsh, 'code')).toMatch(/\n/));
+    expect(['0\n', '129\n']).toContain(recorded(dsh, 'code'));
+  });
+
   test('a missing key', async () => {
     const dsh = await start([], {
       command,

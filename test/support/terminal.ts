@@ -99,6 +99,8 @@ export function openTerminal(
     output: () => output,
     type: (text) => child.write(text),
     kill: (signal) => child.kill(signal),
+    /** As when the window is closed. */
+    hangUp: () => child.destroy(),
     resize(newColumns, newRows) {
       window.emulator.resize(newColumns, newRows);
       child.resize(newColumns, newRows);
