@@ -110,7 +110,8 @@ export interface Invocation {
 }
 
 export interface Sandbox {
-  status(): Promise<SandboxStatus>;
+  /** `again` probes anew, whatever is remembered. */
+  status(options?: { again?: boolean }): Promise<SandboxStatus>;
   /** Whether the policy lets the caller read or write a real, absolute path. */
   permits(caller: Caller, access: 'read' | 'write', path: string): boolean;
   /** Where dsh finds the file that the caller's commands see at `path`. They differ in the private `/tmp`. */

@@ -19,12 +19,17 @@ export interface RunningCommand {
 }
 
 export interface Shell {
+  /** The language of `script`. Only Windows can be without a bash. */
+  dialect(): Promise<'bash' | 'powershell'>;
   /** Starts a command under the caller's policy. It dies with the agent, and with dsh. */
   start(caller: Caller, command: Command): Promise<RunningCommand>;
 }
 
 /** Quotes text as one word for a POSIX shell. */
 export const shellQuote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** The same for PowerShell, which takes typographic quotes for plain ones. */
+export const powerShellQuote = (text: string): string => `'${text.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
 
 declare module '../kernel/declarations.ts' {
   interface Services {

@@ -3,7 +3,8 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { isWithin } from './paths.ts';
 
-const SYSTEM_FOLDERS = ['/usr/bin', '/bin', '/usr/sbin', '/sbin'];
+const isWindows = process.platform === 'win32';
+const SYSTEM_FOLDERS = isWindows ? [] : ['/usr/bin', '/bin', '/usr/sbin', '/sbin'];
 
 interface Origin {
   inheritedEnv: NodeJS.ProcessEnv;
@@ -21,13 +22,17 @@ export function trustedPath({ inheritedEnv, workspace }: Origin): string {
   return [...new Set([...inherited, ...SYSTEM_FOLDERS])].join(delimiter);
 }
 
+/** Where a program is, if it is installed. */
+export function findProgram(name: string, searchPath: string): string | undefined {
+  const file = isWindows ? `${name}.exe` : name;
+  const folders = searchPath.split(delimiter).filter(isAbsolute);
+  return (isAbsolute(name) ? [name] : folders.map((folder) => join(folder, file))).find(existsSync);
+}
+
 /** Text that changes when one of the programs is moved or upgraded. Throws if one is missing. */
 export function fingerprintPrograms(names: readonly string[], searchPath: string): string {
   const identify = (name: string) => {
-    const places = isAbsolute(name)
-      ? [name]
-      : searchPath.split(delimiter).map((folder) => join(folder, name));
-    const path = places.find((place) => existsSync(place));
+    const path = findProgram(name, searchPath);
     if (path === undefined) throw new Error(`${name} is not installed`);
     return `${path}@${statSync(path).ctimeMs}`;
   };

@@ -127,7 +127,7 @@ export default definePlugin({
       ctx.get('interact')?.status('sandbox', item);
     }
 
-    const status = async () => (await enclosures.select()).status;
+    const status: Sandbox['status'] = async (options) => (await enclosures.select(options)).status;
 
     /** Only a person who is watching is worth a probe that no command needs yet. */
     function showFor(agent: Agent): void {

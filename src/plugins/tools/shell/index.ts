@@ -66,6 +66,6 @@ export default definePlugin({
       return shellOf(agent).start({ agent, grants, signal }, { ...command, cwd });
     };
     ctx.effect(() => () => Promise.all([...shells.values()].map((shell) => shell.dispose())));
-    ctx.provide('shell', { start });
+    ctx.provide('shell', { start, dialect: () => Promise.resolve('bash') });
   },
 });
