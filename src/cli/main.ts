@@ -48,6 +48,20 @@ async function dispatch(argv: string[]): Promise<number> {
     .action((_, command: Command) => {
       work = async () => (await import('./trust.ts')).trust(options(command));
     });
+  program
+    .command('sandbox')
+    .usage('[options] -- command...')
+    .argument('[command...]', 'a program and its arguments, or one line for the shell')
+    .description('run a command as the agent would, with the grants that --allow names')
+    .action((words: string[]) => {
+      work = async () => (await import('./sandbox.ts')).sandbox(words, argv, options());
+    });
+  program
+    .command('doctor')
+    .description('check the set-up, and name a remedy for each finding')
+    .action(() => {
+      work = async () => (await import('./doctor.ts')).doctor(options());
+    });
   const log = program.command('log').description("rebuild a session's model requests from its log");
   log
     .command('verify [id]')
