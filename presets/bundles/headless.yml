@@ -1,2 +1,2 @@
 plugins:
-  - { id: surface, name: dsh:surfaces/headless }
+  - { id: headless, name: dsh:surfaces/headless }

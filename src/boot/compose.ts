@@ -19,6 +19,15 @@ interface Setting extends SettingRoute {
 export const flatten = (rows: readonly Row[]): Row[] =>
   rows.flatMap((row) => [row, ...flatten(row.children ?? [])]);
 
+/** Field by field, so that adding a model to a provider cannot erase its address. */
+function merge(earlier: unknown, value: unknown): unknown {
+  if (!isRecord(earlier) || !isRecord(value)) return value;
+  return {
+    ...earlier,
+    ...Object.fromEntries(Object.entries(value).map(([key, item]) => [key, merge(earlier[key], item)])),
+  };
+}
+
 function combine(
   { combine: how }: SettingRoute,
   earlier: unknown,
@@ -31,7 +40,7 @@ function combine(
   }
   if (how !== 'merge') return value;
   if (!isRecord(value)) throw fail('a map of names to settings');
-  return { ...(earlier as object | undefined), ...value };
+  return merge(earlier, value);
 }
 
 class Composition {

@@ -9,7 +9,7 @@ const HIDDEN = '<hidden>';
 function hideSecrets(key: string, value: unknown): unknown {
   if (typeof value !== 'string') return value;
   // People do paste the key itself where the name of its variable belongs.
-  const onlyNames = key.endsWith('Env') ? /^\w+$/.test(value) : isOnlyReference(value);
+  const onlyNames = key.endsWith('Env') ? /^[A-Z_][A-Z\d_]*$/.test(value) : isOnlyReference(value);
   if (SECRET_KEY.test(key) && !onlyNames) return HIDDEN;
   return value.replace(
     /(?<=:\/\/)[^/@\s]+(?=@)|(?<=(?:key|token|secret|password)=)(?!\$\{env:)[^&\s]+/gi,

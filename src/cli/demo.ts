@@ -25,7 +25,7 @@ export async function demo({ debug }: SharedOptions): Promise<number> {
   const { script, outcome } = demoScript({ isNodeOnPath, paced: interactive });
   const plugins = [
     { id: 'scripted', name: 'dsh:models/scripted', config: { script } },
-    ...(interactive ? [] : [{ id: 'surface', config: { transcript: true } }]),
+    ...(interactive ? [] : [{ id: 'headless', config: { transcript: true } }]),
   ];
   const exitCode = await launch(
     {

@@ -2,7 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../boot/builtins.generated.ts';
 import { reportFailure } from './failure.ts';
-import { addSharedOptions, type SharedOptions } from './options.ts';
+import { addSharedOptions, attachDashedTask, type SharedOptions } from './options.ts';
 import { resume } from './resume.ts';
 import { run } from './run.ts';
 
@@ -92,7 +92,7 @@ async function dispatch(argv: string[]): Promise<number> {
       work = async () => (await import('./permissions.ts')).removeRule(rule, options());
     });
 
-  program.parse(argv, { from: 'user' });
+  program.parse(attachDashedTask(argv), { from: 'user' });
   return work();
 }
 

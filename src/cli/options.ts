@@ -42,6 +42,12 @@ export function addSharedOptions(program: Command): void {
     .option('--debug', 'show stack traces');
 }
 
+/** A task may start with a dash, as a list does. It is told from an option by the space after its first word. */
+export const attachDashedTask = (argv: readonly string[]): string[] =>
+  argv.map((word, index) =>
+    /^-[^=\s]*\s/.test(word) && /^(?:-p|--print)$/.test(argv[index - 1] ?? '') ? `--print=${word}` : word,
+  );
+
 export function bootOptionsOf(options: SharedOptions, profile: string): BootOptions {
   const { model, effort, permission, allow, deny, appendSystemPrompt } = options;
   return {

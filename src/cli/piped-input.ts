@@ -1,39 +1,45 @@
-// Reads what is piped to `dsh -p`, without hanging on a pipe that nobody writes to.
+// Reads what is piped to `dsh -p`, without hanging on a pipe that nobody writes to or closes.
 import { fstatSync } from 'node:fs';
 import { UsageError } from '../util/errors.ts';
 import { printError } from '../util/output.ts';
 
 const MAX_BYTES = 10 << 20;
-/** How long a pipe may stay silent before its first byte: briefly if there is a task already. */
-const PATIENCE_MS = { withTask: 3000, withoutTask: 30_000 };
+/** How long a pipe may stay silent. Once it has said something, it is probably a slow command such as a build. */
+const PATIENCE_SECONDS = { withTask: 3, withoutTask: 30, onceStarted: 120 };
+const NOTICE_AFTER_MS = 5000;
 
 export async function readPipedInput(hasTask: boolean): Promise<string> {
   // A terminal or /dev/null. Asking this way spares the start of process.stdin.
   if (fstatSync(0).isCharacterDevice()) return '';
   const { stdin } = process;
-  const patience = hasTask ? PATIENCE_MS.withTask : PATIENCE_MS.withoutTask;
   const idle = new Error('idle');
-  const timer = setTimeout(() => stdin.destroy(idle), patience);
-  const pieces: Buffer[] = [];
+  const giveUpIn = (seconds: number) => setTimeout(() => stdin.destroy(idle), seconds * 1000);
+  let patience = hasTask ? PATIENCE_SECONDS.withTask : PATIENCE_SECONDS.withoutTask;
+  let deadline = giveUpIn(patience);
+  const notice = setTimeout(() => printError('Waiting for the piped input to end…'), NOTICE_AFTER_MS);
+  let text = '';
   let size = 0;
   try {
-    for await (const piece of stdin as AsyncIterable<Buffer>) {
-      clearTimeout(timer);
-      pieces.push(piece);
-      if ((size += piece.length) > MAX_BYTES) {
+    for await (const piece of stdin.setEncoding('utf8') as AsyncIterable<string>) {
+      text += piece;
+      if ((size += Buffer.byteLength(piece)) > MAX_BYTES) {
         throw new UsageError(
           'INPUT_TOO_LARGE',
           'Piped input may have at most 10 MiB. Save it to a file, and name that in the task.',
         );
       }
+      if (!piece.trim()) continue;
+      clearTimeout(deadline);
+      deadline = giveUpIn((patience = PATIENCE_SECONDS.onceStarted));
     }
   } catch (error) {
     if (error !== idle) throw error;
-    printError(
-      `warning: Nothing was piped in within ${patience / 1000} seconds. Add "< /dev/null" to skip this wait.`,
-    );
+    const next = text.trim() ? 'Going on with what came so far.' : 'Add "< /dev/null" to skip this wait.';
+    printError(`warning: The piped input was silent for ${patience} seconds. ${next}`);
+    if (text.trim()) text += '\n[The input had not ended, and may be incomplete.]';
   } finally {
-    clearTimeout(timer);
+    clearTimeout(deadline);
+    clearTimeout(notice);
   }
-  return new TextDecoder().decode(Buffer.concat(pieces)).trimEnd();
+  return text.replace(/^\ufeff/, '').trimEnd();
 }

@@ -17,8 +17,11 @@ export interface Agent {
   readonly ctx: Context;
   readonly phase: AgentPhase;
   readonly inbox: Inbox;
-  /** Queues a turn and wakes the agent. A string is a person's message. */
-  followup(input: string | Message): void;
+  /**
+   * Queues a turn and wakes the agent. A string is a person's message. With `alone` it goes first, and the other
+   * queued turns stay waiting.
+   */
+  followup(input: string | Message, options?: { alone?: boolean }): void;
   /** Joins the next step and wakes the agent. */
   steer(input: string | Message): void;
   /** Joins the next step, whenever that comes. */
@@ -87,15 +90,18 @@ declare module '../kernel/declarations.ts' {
     /** A plugin, the disk or the model ended a turn, or its log could not be saved. */
     'agent/error'(agent: Agent, error: unknown): void;
   }
-  interface SerialEvents {
+  interface ParallelEvents {
     /** Part of creating or resuming the agent: a throw undoes that. */
     'agent/session-start'(agent: Agent, how: 'new' | 'resume'): Awaitable<void>;
+  }
+  interface SerialEvents {
     /** The model has no more to do. A listener that steers gets another step. */
     'agent/turn-stopping'(step: StepContext): Awaitable<void>;
   }
   interface WaterfallEvents {
     /** Decides which messages enter the step, or blocks the turn. */
     'agent/pre-step'(step: StepContext & { messages: readonly Message[] }): Promise<StepEntry>;
+    /** Picks the model. It may be asked more than once in a step. */
     'agent/request'(step: StepContext): Promise<ModelConfig>;
     /** `attempt` counts this step's failures from 1. */
     'agent/request-error'(

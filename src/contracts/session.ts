@@ -145,7 +145,7 @@ export interface Sessions {
   open(id: string): Session;
   /**
    * Stores a new session that starts with the first `length` events of another, and gives its id. They must end
-   * outside a turn. By default they are all the finished turns that can be read.
+   * outside a turn. By default it copies all that can be read, and a turn that is open there is repaired.
    */
   fork(id: string, length?: number): Promise<string>;
   /** Keeps `fold` current for every session, in the same pass that loads it. Gives the way to read it. */

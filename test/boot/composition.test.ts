@@ -50,9 +50,10 @@ test.each([
   ['CRLF and a byte order mark', '\ufeffmodel: chosen\r\n\r\nplugins:\r\n', 'config.yml'],
   ['other letter case', '---\nmodel: chosen', 'Config.YAML'],
   ['JSON with a byte order mark', '\ufeff{"model": "chosen"}\r\n', 'config.json'],
-  ["another profile's setting", 'model: chosen\nallow:\n', 'config.yml'],
+  ["another profile's setting", 'model: chosen\ntheme: dark\nallow:\n', 'config.yml'],
 ])('a config file works with %s', async (_, text, name) => {
   expect(rowOf(await planOf(atHome(text, name)), 'llm').config).toEqual({ model: 'chosen' });
+  expect((await booted(atHome(text, name))).notices).toEqual([]);
 });
 
 test.each(['', '\n\n', '# nothing yet\n'])('the config file %j is valid', async (text) => {
@@ -192,4 +193,16 @@ test('a config file may be a link', async () => {
   const place = makePlace({ homeFiles: { 'dotfiles/dsh.yml': 'model: linked', '.dsh/.keep': '' } });
   symlinkSync('../dotfiles/dsh.yml', join(place.home, 'config.yml'));
   expect(rowOf(await plan(optionsFor(place)), 'llm').config.model).toBe('linked');
+});
+
+test('a later layer adds to a provider without erasing its address', async () => {
+  const overrides = { providers: { local: { models: { b: {} } } } };
+  const planned = await planOf(
+    atHome('providers: { local: { baseUrl: "http://127.0.0.1:1", models: { a: {} } } }'),
+    { overrides },
+  );
+  expect(rowOf(planned, 'catalog').config.overrides.local).toEqual({
+    baseUrl: 'http://127.0.0.1:1',
+    models: { a: {}, b: {} },
+  });
 });

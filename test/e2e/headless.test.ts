@@ -40,6 +40,7 @@ test.each([
   [['-p', 'review'], '\ufeffa diff\n', 'review\n\na diff'],
   [['-p'], 'only piped\n', 'only piped'],
   [['-p', '--model', 'deepseek', 'in', 'words'], undefined, 'in words'],
+  [['-p', '- a list'], undefined, '- a list'],
   [['-p', 'an idle pipe'], 'open', 'an idle pipe'],
 ])('the task of %j with %j piped in', async (args, stdin, task) => {
   const { run, requests } = await setUp();
@@ -55,6 +56,7 @@ test.each([
   [['resume', 'zzz', '-p', 'x'], /No session starts with "zzz"/],
   [['-C', 'absent', '-p', 'x'], /There is no folder/],
   [['--profile', 'absent', '-p', 'x'], /There is no profile "absent"/],
+  [['-m', 'olama/llama3', '-p', 'x'], /which provider serves "olama\/llama3"/],
   [['--effort', 'huge', '-p', 'x'], /effort/],
   [['--patch', 'absent.yml', '-p', 'x'], /absent\.yml: there is no such file/],
   [['--patch', 'broken.yml', '-p', 'x'], /broken\.yml:2: /],
@@ -113,8 +115,8 @@ const isRunning = (marker) =>
   });
 
 testWithSandbox.each([
-  ['SIGINT', 130, 'Interrupted'],
-  ['SIGTERM', 143, 'Interrupted'],
+  ['SIGINT', 130, '[interrupted]'],
+  ['SIGTERM', 143, '[interrupted]'],
   ['SIGKILL', null, 'outcome is unknown'],
 ])('%s ends the command too, and the session continues', async (signal, code, told) => {
   const marker = `50.${process.pid}${code}`.replace('null', '');

@@ -90,11 +90,13 @@ test('when the real window is smaller than thought, the summary is made to fit a
   expectProof(app);
 });
 
-test('a paste larger than the window does not leave the session stuck', async () => {
+test('a message larger than the window fails with its size, and does not leave the session stuck', async () => {
   const app = await working([]);
   await app.prompt(`Explain this log. ${'line\n'.repeat(40_000)} Thanks.`);
-  expect(app.endings()).toEqual(['completed']);
-  expect(textIn(app.accepted.at(-1))).toMatch(/Explain this log.*cut for length.*Thanks\./s);
+  expect(app.events('turn/end')[0].reason.failure.message).toMatch(/about 500\d\d tokens.*20000 at most/);
+  await app.prompt('Never mind.');
+  expect(app.endings()).toEqual(['error', 'completed']);
+  expect(textIn(app.accepted.at(-1))).toMatch(/Explain this log.*cut for length.*Thanks\..*Never mind\./s);
 });
 
 test.each([

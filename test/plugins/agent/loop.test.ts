@@ -238,3 +238,44 @@ test('the repeat guard advises at 3, 5, 8 and 16 equal calls, counted from the l
   const advice = app.events('user/message').filter(({ source }) => source.name === 'repeat-guard');
   expect(advice.map((message) => /(\d+) times/.exec(textOf(message))[1])).toEqual(['3', '5', '8', '16']);
 });
+
+test('every listener hears the start of a session, whatever the others return', async () => {
+  const app = await boot();
+  const heard = [];
+  for (const name of ['one', 'two']) app.ctx.on('agent/session-start', () => heard.push(name));
+  await app.ctx.get('agents').create();
+  expect(heard).toEqual(['one', 'two']);
+});
+
+test('a listener of the log can cancel', async () => {
+  const app = await boot({ plugins: [echo], model: [calls('echo', {})] });
+  app.ctx.on('session/event', (_, { type }) => type === 'tool/call' && app.agent.cancel('hook'));
+  app.agent.followup('one');
+  await app.prompt('two');
+  expect([app.results()[0].code, reasons(app), app.agent.inbox['next-turn'], app.errors]).toEqual([
+    'ABORTED_BEFORE_DISPATCH',
+    [{ kind: 'aborted', cause: 'hook' }],
+    [],
+    [],
+  ]);
+});
+
+test('after a failure, queued turns wait, and only an explicit "retry" tries again', async () => {
+  const app = await boot({ model: [() => (app.agent.followup('queued'), fails('AUTH')())] });
+  app.ctx.on('agent/request-error', () => undefined, { prepend: true });
+  await app.prompt();
+  expect([app.requests.length, app.agent.inbox['next-turn'].map(textOf)]).toEqual([1, ['queued']]);
+});
+
+test('a followup that runs alone leaves the queue waiting', async () => {
+  const first = await busy();
+  first.agent.followup('queued');
+  await first.close();
+  const app = await boot({ place: first.place, resume: first.agent.id });
+  app.agent.followup('now', { alone: true });
+  await app.agent.idle();
+  expect([app.requests.map(humanIn), app.agent.inbox['next-turn'].map(textOf)]).toEqual([
+    [['start', 'now']],
+    ['queued'],
+  ]);
+});

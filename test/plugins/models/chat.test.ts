@@ -195,7 +195,7 @@ test.each([
     'answered with text/html',
   ],
 ])('%j fails at once with its cause', async (reply, code, words) => {
-  const app = await talk([reply]);
+  const app = await talk([reply], { rows: [{ id: 'compaction', disabled: true }] });
   expect([app.reason.failure, app.sent.length]).toEqual([
     { code, message: expect.stringContaining(words) },
     1,

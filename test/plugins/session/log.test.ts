@@ -148,7 +148,7 @@ test.each([
 test.each([
   ['a gap', (line) => line.slice(5), 'missing or damaged'],
   ['an unknown event', (line) => line.replace('user/message', 'future/message'), 'does not know the event'],
-])('%s stops loading at its line, and a fork keeps the turns before it', async (_, spoil, problem) => {
+])('%s stops loading at its line, and a fork keeps all before it', async (_, spoil, problem) => {
   const { sessions, id, path, text } = await stored();
   const lines = text.split('\n');
   const index = lines.findLastIndex((line) => line.startsWith('{"type":"user/message"'));
@@ -193,4 +193,18 @@ test('a failed write blocks the tool and the request, and reaches the user', asy
   await app.prompt();
   expect([ran, app.requests.length]).toEqual([false, 1]);
   expect(errors[0]).toContain('Cannot save the session');
+});
+
+test('a fork keeps what came after the last turn, and an open turn', async () => {
+  const { sessions, id } = await stored();
+  const session = sessions.open(id);
+  session.append('permission/preset', { preset: 'read-only' });
+  session.append('turn/start', { turn: 3 });
+  session.append('user/message', userMessage('open'));
+  const fork = sessions.open(await sessions.fork(id));
+  expect([
+    spoken(fork),
+    fork.last('permission/preset').data.preset,
+    fork.last('turn/end').data.reason.kind,
+  ]).toEqual([[...WHOLE, 'open'], 'read-only', 'interrupted']);
 });

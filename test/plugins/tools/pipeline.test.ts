@@ -158,3 +158,13 @@ test('a failed spill does not fail the call', async () => {
     text: expect.stringMatching(/bytes omitted\]/),
   });
 });
+
+test('arguments that a schema knows only through a combinator are kept', async () => {
+  const parameters = {
+    type: 'object',
+    properties: { kind: {} },
+    allOf: [{ properties: { force: { type: 'boolean' } } }],
+  };
+  const { text } = await resultOf({ parameters, execute: (args) => args }, { kind: 1, force: false });
+  expect(text).toBe('{"kind":1,"force":false}');
+});

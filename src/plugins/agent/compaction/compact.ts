@@ -9,7 +9,7 @@ import { randomId } from '../../../util/ids.ts';
 import { compact as rounded } from '../../../view/figures.ts';
 import { prune } from './prune.ts';
 import { estimate, estimateHeader } from './size.ts';
-import { countFitting, exchangesOf } from './spans.ts';
+import { countFitting, exchangesOf, unansweredIn } from './spans.ts';
 import { summarize } from './summarize.ts';
 import { isSummary, summaryMessage } from './summary-message.ts';
 
@@ -69,7 +69,11 @@ class Compactor {
     const { session } = this.#job.here.agent;
     const newestFirst = exchangesOf(session.deriveMessages()).reverse();
     const kept = newestFirst.slice(0, countFitting(newestFirst, keep / this.#scale)).flat();
-    return session.surface().slice(0, kept.length > 0 ? -kept.length : undefined);
+    const nodes = session.surface();
+    return nodes.slice(
+      0,
+      nodes.length - Math.max(kept.length, unansweredIn(session.deriveMessages()).length),
+    );
   }
 
   async #summarize(nodes: readonly SurfaceNode[]): Promise<void> {
@@ -131,7 +135,7 @@ class Compactor {
         const verdict = await agent.ctx.waterfall('agent/request-error', { ...here, error, attempt }, () =>
           Promise.resolve('fail' as const),
         );
-        if (verdict === 'fail') throw error;
+        if (verdict !== 'retry') throw error;
       }
     }
   }

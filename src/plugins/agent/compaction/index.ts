@@ -6,6 +6,7 @@ import { definePlugin } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
 import type { Job } from './compact.ts';
 import { countFold, estimate, measure } from './size.ts';
+import { unansweredIn } from './spans.ts';
 
 /** Stopping just under the threshold would compact, and lose the provider's cache, at every step. */
 const HEADROOM = 0.1;
@@ -13,6 +14,17 @@ const HEADROOM = 0.1;
 const THRESHOLD_AFTER_UNDO = 0.97;
 
 const share = (fallback: number) => v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(1)), fallback);
+
+/** Summarising around a message that is itself the trouble would only yield an answer to something else. */
+function rejectOversizedMessage({ here, tokens, window }: Job): void {
+  const size = estimate(
+    unansweredIn(here.agent.session.deriveMessages()).filter(({ source }) => source.kind === 'user'),
+  );
+  if (size < 0.7 * Math.min(tokens, window)) return;
+  const limit = size > window ? ` (${window} at most)` : '';
+  const sizes = `The message has about ${Math.round(size)} tokens, which is more than the model takes${limit}.`;
+  throw new DshError('MESSAGE_TOO_LONG', `${sizes} Save the long part to a file, and name that in the task.`);
+}
 
 export default definePlugin({
   name: 'compaction',
@@ -28,9 +40,11 @@ export default definePlugin({
     const warn = (error: string) =>
       ctx.get('interact')?.notify({ level: 'warning', text: `Could not compact the conversation. ${error}` });
 
-    function jobFor(here: StepContext): Job {
+    async function jobFor(here: StepContext): Promise<Job> {
       const { session } = here.agent;
-      const model = ctx.llm.pin(ctx.llm.select(session));
+      const model = ctx.llm.pin(
+        await here.agent.ctx.waterfall('agent/request', here, () => Promise.resolve(ctx.llm.select(session))),
+      );
       const window = model.info.contextWindow ?? Infinity;
       const tokens = measure(session, countOf(session));
       return {
@@ -54,7 +68,7 @@ export default definePlugin({
       'agent/pre-step',
       async (step, next) => {
         const { agent, turn, messages } = step;
-        const job = jobFor(step);
+        const job = await jobFor(step);
         const entering = estimate(messages);
         const isFull = job.tokens + entering >= job.window * thresholdOf(agent);
         if (isFull && setbacks.get(agent)?.turn !== turn && agent.session.deriveMessages().length > 0) {
@@ -76,7 +90,8 @@ export default definePlugin({
         return next();
       noteSetback(failed.agent, { overflow });
       // Either the count or the window was wrong, and all that is known is that this much is too much.
-      const job = jobFor(failed);
+      const job = await jobFor(failed);
+      rejectOversizedMessage(job);
       const { shrank, error } = await run({
         ...job,
         window: Math.min(job.window, job.tokens),
@@ -92,7 +107,7 @@ export default definePlugin({
       compact: (agent, focus) =>
         agent.maintain(async (signal) => {
           const { turn = 0, step = 0 } = agent.session.last('step/end')?.data ?? {};
-          const job = jobFor({ agent, signal, turn, step });
+          const job = await jobFor({ agent, signal, turn, step });
           const { shrank, error } = await run({
             ...job,
             keep: Math.min(job.window, job.tokens) * config.keep,

@@ -12,6 +12,12 @@ export function exchangesOf(messages: readonly Message[]): Message[][] {
   return exchanges;
 }
 
+/** The user's newest message and what follows it, as long as the model has not replied to it. */
+export function unansweredIn(messages: readonly Message[]): readonly Message[] {
+  const index = messages.findLastIndex(({ role, source }) => role === 'assistant' || source.kind === 'user');
+  return messages[index]?.role === 'user' ? messages.slice(index) : [];
+}
+
 /** How many exchanges from the start fit in `tokens`. */
 export function countFitting(exchanges: readonly Message[][], tokens: number): number {
   let used = 0;

@@ -4,7 +4,7 @@ import { failureOf } from '../../../contracts/llm.ts';
 import { userMessage, type Message } from '../../../contracts/message.ts';
 import type { CancelCause, Session, TurnEndReason } from '../../../contracts/session.ts';
 import type { Context } from '../../../kernel/index.ts';
-import { DshError } from '../../../util/errors.ts';
+import { codeOf, DshError } from '../../../util/errors.ts';
 import { QUEUES } from './inbox.ts';
 
 export class DrivenAgent implements Agent {
@@ -19,6 +19,7 @@ export class DrivenAgent implements Agent {
   #busy?: Promise<unknown>;
   /** A wake that no step has answered yet. */
   #latched = false;
+  #holdsQueue = false;
   #stopped = false;
 
   constructor(ctx: Context, session: Session, loop: AgentLoop, inboxOf: (session: Session) => Inbox) {
@@ -33,8 +34,9 @@ export class DrivenAgent implements Agent {
     return this.#inboxOf(this.session);
   }
 
-  followup(input: string | Message): void {
-    this.#enqueue('next-turn', input);
+  followup(input: string | Message, { alone = false } = {}): void {
+    this.#enqueue('next-turn', input, alone ? 0 : undefined);
+    this.#holdsQueue = alone;
     this.#wake();
   }
 
@@ -48,17 +50,7 @@ export class DrivenAgent implements Agent {
   }
 
   withdraw(messageId: string): void {
-    for (const target of QUEUES) {
-      const start = this.inbox[target].findIndex(({ id }) => id === messageId);
-      if (start === -1) continue;
-      this.session.append('agent/inbox/spliced', {
-        target,
-        start,
-        removedCount: 1,
-        inserted: [],
-        outcome: 'withdrawn',
-      });
-    }
+    this.#remove(messageId, 'withdrawn');
   }
 
   retry(): void {
@@ -67,20 +59,17 @@ export class DrivenAgent implements Agent {
 
   cancel(cause: CancelCause, { keepInbox = false } = {}): void {
     this.#latched = false;
-    for (const target of keepInbox ? [] : QUEUES) {
-      const removedCount = this.inbox[target].length;
-      if (removedCount === 0) continue;
-      this.session.append('agent/inbox/spliced', {
-        target,
-        start: 0,
-        removedCount,
-        inserted: [],
-        outcome: 'cancelled',
-      });
+    const waiting = keepInbox ? [] : Object.values(this.inbox).flat();
+    if (this.#work) this.#work.cause ??= cause;
+    this.#work?.abort.abort(new DshError('ABORTED', 'Interrupted.'));
+    const clear = () => waiting.forEach(({ id }) => this.#remove(id, 'cancelled'));
+    try {
+      clear();
+    } catch (error) {
+      // A listener of the log may cancel, as a budget does, but the log takes no event until it has returned.
+      if (codeOf(error) !== 'REENTRANT_APPEND') throw error;
+      queueMicrotask(clear);
     }
-    if (!this.#work) return;
-    this.#work.cause ??= cause;
-    this.#work.abort.abort(new DshError('ABORTED', 'Interrupted.'));
   }
 
   maintain<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
@@ -105,9 +94,17 @@ export class DrivenAgent implements Agent {
     return this.idle();
   }
 
-  #enqueue(target: InboxQueue, input: string | Message): void {
+  #enqueue(target: InboxQueue, input: string | Message, start = this.inbox[target].length): void {
     const inserted = [typeof input === 'string' ? userMessage(input) : input];
-    this.session.append('agent/inbox/spliced', { target, start: this.inbox[target].length, inserted });
+    this.session.append('agent/inbox/spliced', { target, start, inserted });
+  }
+
+  #remove(messageId: string, outcome: 'withdrawn' | 'cancelled'): void {
+    for (const target of QUEUES) {
+      const start = this.inbox[target].findIndex(({ id }) => id === messageId);
+      if (start !== -1)
+        this.session.append('agent/inbox/spliced', { target, start, removedCount: 1, inserted: [], outcome });
+    }
   }
 
   #hasInput(): boolean {
@@ -150,9 +147,11 @@ export class DrivenAgent implements Agent {
       session.append('turn/start', { turn });
       const reason = await this.#outcomeOf(turn, signal);
       session.endTurn(reason);
-      // After a failure or an interruption, queued turns wait for the user.
-      if (reason.kind === 'completed' && !signal.aborted && this.inbox['next-turn'].length > 0)
-        this.#latched = true;
+      // After a failure, queued turns wait for the user. After an interruption, only a later wake counts.
+      if (!signal.aborted) {
+        const hasQueued = !this.#holdsQueue && this.inbox['next-turn'].length > 0;
+        this.#latched = reason.kind === 'completed' && (this.#latched || hasQueued);
+      }
       await session.flush();
     } catch (error) {
       this.#latched = false;

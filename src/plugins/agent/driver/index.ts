@@ -23,14 +23,14 @@ export default definePlugin({
           'kernel/state',
           (fiber) => void (fiber === own.fiber && fiber.state === 'unloading' && started.stop()),
         );
-        await own.serial('agent/session-start', started, sessionId === undefined ? 'new' : 'resume');
+        await own.parallel('agent/session-start', started, sessionId === undefined ? 'new' : 'resume');
       }
       const fiber = ctx.within(new Scope('agent', ctx.scope)).plugin(setUp, undefined, { name: 'agent' });
       try {
         await fiber;
       } catch (error) {
         await fiber.dispose();
-        throw error;
+        throw error instanceof AggregateError ? error.errors[0] : error;
       }
       if (!agent) throw new Error('The agent was disposed before it started.');
       return agent;

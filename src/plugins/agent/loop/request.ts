@@ -76,7 +76,7 @@ export async function askModel(
       const verdict = await agent.ctx.waterfall('agent/request-error', failed, () =>
         Promise.resolve('fail' as const),
       );
-      if (verdict === 'fail') throw error;
+      if (verdict !== 'retry') throw error;
       if (agent.session.deriveMessages() !== history) await onNewHistory();
     }
   }

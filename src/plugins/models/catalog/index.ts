@@ -16,7 +16,7 @@ const ProviderConfig = v.strictObject({
   baseUrlEnv: text,
   // These messages leave out what was received, which is likely a key.
   apiKey: v.optional(v.string('must be text, in quotes')),
-  apiKeyEnv: v.optional(v.pipe(v.string(NAMES_VARIABLE), v.regex(/^\w+$/, NAMES_VARIABLE))),
+  apiKeyEnv: v.optional(v.pipe(v.string(NAMES_VARIABLE), v.regex(/^[A-Z_][A-Z\d_]*$/, NAMES_VARIABLE))),
   keyOptional: v.optional(v.boolean()),
   defaultModel: text,
   models: v.optional(

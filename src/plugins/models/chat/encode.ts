@@ -39,21 +39,26 @@ function encodeHead(header: RequestHeader): Buffer {
   return Buffer.from(JSON.stringify(body).slice(0, -TAIL.length));
 }
 
-function wireCall({ id, name, arguments: text, replay }: ToolCallBlock, isOwn: boolean): object {
+function wireCall({ id, name, arguments: text, replay }: ToolCallBlock, isSameModel: boolean): object {
   // Servers parse the history, and some fail on every later request if it holds a malformed call.
   const call = {
     name: name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
     arguments: isRecord(tryParseJson(text)) ? text : '{}',
   };
-  return { id, type: 'function', function: call, extra_content: isOwn ? replay?.extra_content : undefined };
+  return {
+    id,
+    type: 'function',
+    function: call,
+    extra_content: isSameModel ? replay?.extra_content : undefined,
+  };
 }
 
 /** Reasoning goes back under the name that it came with, and only to the provider that it came from. */
-function reasoningFields(message: Message): object {
+function reasoningFields(message: Message, isSameModel: boolean): object {
   const fields: Record<string, unknown> = {};
   for (const { text, replay: { field, details } = {} } of blocksOf(message, 'reasoning')) {
     if (typeof field === 'string') fields[field] = `${(fields[field] as string | undefined) ?? ''}${text}`;
-    if (details) fields.reasoning_details = details;
+    if (details && isSameModel) fields.reasoning_details = details;
   }
   return fields;
 }
@@ -69,13 +74,15 @@ function wireMessages(message: Message, header: RequestHeader): object[] {
     }));
   }
   const isOwn = source.kind === 'model' && source.provider === header.config.provider;
-  const calls = blocksOf(message, 'tool-call').map((call) => wireCall(call, isOwn));
+  // A signature holds only for the model that made it.
+  const isSameModel = isOwn && source.model === header.config.model;
+  const calls = blocksOf(message, 'tool-call').map((call) => wireCall(call, isSameModel));
   return [
     {
       role,
       content: textOf(message),
       reasoning_content: dialectOf(header).alwaysSendReasoning ? '' : undefined,
-      ...(isOwn && reasoningFields(message)),
+      ...(isOwn && reasoningFields(message, isSameModel)),
       tool_calls: calls.length > 0 ? calls : undefined,
     },
   ];

@@ -32,13 +32,14 @@ export function chooseModel(
     (provider) => provider.name === prefix?.toLowerCase() || provider.name === prefix,
   );
   const model = named ? rest.join('/') || named.defaultModel : name;
-  const provider =
-    named ?? [...withKey, ...providers].find(({ models = {} }) => name in models) ?? withKey[0];
+  const listing = [...withKey, ...providers].find(({ models = {} }) => Object.hasOwn(models, name));
+  // A mistyped provider must not send the work to another one.
+  const provider = named ?? listing ?? (rest.length === 0 ? withKey[0] : undefined);
   if (provider && model) return { provider: provider.name, model };
   if (provider) throw noModel(providers, provider);
   const choices = providers.map((each) => each.name).join(', ');
   throw new UsageError(
     'NO_PROVIDER',
-    `No provider with a key can serve "${name}". Write it as PROVIDER/${name}, with one of: ${choices}.`,
+    `It is not clear which provider serves "${name}". Write it as PROVIDER/NAME, with one of: ${choices}.`,
   );
 }

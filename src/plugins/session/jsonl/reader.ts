@@ -45,7 +45,7 @@ function* readEvents(
   const damaged = (line: number, problem: string) =>
     new DshError(
       'LOG_DAMAGED',
-      `${path}:${line}: ${problem}. "dsh resume ${id} --fork" continues from the last whole turn before it.`,
+      `${path}:${line}: ${problem}. "dsh resume ${id} --fork" continues from just before it.`,
     );
   for (const { text, ended } of readLines(path)) {
     if (++lineNumber === 1 || !/\S/.test(text)) continue;

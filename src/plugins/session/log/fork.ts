@@ -5,25 +5,25 @@ import { Progress } from './progress.ts';
 
 const BATCH_EVENTS = 200;
 
-/** The longest readable prefix, of at most `limit` events, that ends outside a turn. */
-function wholeTurnsLength(log: LogReader, limit: number): number {
+/** How many events can be read, up to `limit`, and whether they end inside a turn. */
+function readablePrefix(log: LogReader, limit: number): { length: number; inTurn: boolean } {
   const progress = new Progress();
   let length = 0;
   try {
     for (const event of log.read()) {
       if (event.seq >= limit || progress.objection(event)) break;
       progress.apply(event);
-      if (event.type === 'turn/end' || (!progress.inTurn && limit !== Infinity)) length = event.seq + 1;
+      length++;
     }
   } catch (error) {
     if (codeOf(error) !== 'LOG_DAMAGED' && !(error instanceof TypeError)) throw error;
   }
-  return length;
+  return { length, inTurn: progress.inTurn };
 }
 
 export function seedLengthOf(log: LogReader, wanted?: number): number {
-  const length = wholeTurnsLength(log, wanted ?? Infinity);
-  if (wanted === undefined || length === wanted) return length;
+  const { length, inTurn } = readablePrefix(log, wanted ?? Infinity);
+  if (wanted === undefined || (length === wanted && !inTurn)) return length;
   throw new DshError(
     'INVALID_FORK',
     `The first ${wanted} events of session ${log.header.id} do not end outside a turn.`,

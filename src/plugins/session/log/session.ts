@@ -67,7 +67,7 @@ export class LiveSession implements Session {
         this.#check(event);
         this.#commit(deepFreeze(event));
       } catch (error) {
-        const remedy = `"dsh resume ${this.id} --fork" continues from the last whole turn before it.`;
+        const remedy = `"dsh resume ${this.id} --fork" continues from just before it.`;
         throw new DshError(
           'LOG_DAMAGED',
           `Event ${event.seq} of session ${this.id} is damaged. ${messageOf(error)} ${remedy}`,

@@ -8,6 +8,7 @@ import type { Launch } from '../../../contracts/surface.ts';
 import { definePlugin, type Context } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
 import { printError, printOutput } from '../../../util/output.ts';
+import { plural } from '../../../util/text.ts';
 
 const notify = ({ level, text }: Notice) => printError(level === 'info' ? text : `${level}: ${text}`);
 const nobody = () => Promise.resolve(undefined);
@@ -39,6 +40,7 @@ function watch(agent: Agent) {
   agent.ctx.on('session/event', (session, { type, data }) => {
     if (session !== agent.session) return;
     if (type === 'assistant/message') outcome.answer = textOf(data.message);
+    if (type === 'transcript/card') printError([data.card.verb, data.card.subject].filter(Boolean).join(' '));
     if (type !== 'llm/retry') return;
     const wait = (data.delayMs / 1000).toFixed(1);
     notify({
@@ -72,7 +74,13 @@ async function run(
   if (transcript) await printTranscript(ctx, agent);
   signal.throwIfAborted();
   signal.addEventListener('abort', () => agent.cancel('user', { keepInbox: true }));
-  agent.followup(prompt);
+  const waiting = agent.inbox['next-turn'].length;
+  if (waiting > 0)
+    notify({
+      level: 'info',
+      text: `Left waiting: ${plural(waiting, 'queued message')}. "dsh -c" shows them.`,
+    });
+  agent.followup(prompt, { alone: true });
   await agent.idle();
 
   const reason = agent.session.last('turn/end')?.data.reason;

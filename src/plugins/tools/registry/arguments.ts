@@ -4,6 +4,18 @@ import { DshError, messageOf } from '../../../util/errors.ts';
 import { deepFreeze, isRecord } from '../../../util/json.ts';
 import { check } from './schemas.ts';
 
+/** Keywords by which a schema can know arguments that its `properties` do not list. */
+const OTHER_KEY_SOURCES = [
+  'allOf',
+  'anyOf',
+  'oneOf',
+  'if',
+  '$ref',
+  'patternProperties',
+  'dependencies',
+  'dependentSchemas',
+];
+
 const invalid = (name: string, problem: string) =>
   new DshError('INVALID_ARGS', `Invalid arguments for ${name}: ${problem}`);
 
@@ -21,8 +33,11 @@ function parse(name: string, text: string): Record<string, unknown> {
 /** Turns what the model wrote into frozen, valid arguments, or throws what it should hear. */
 export async function readArguments(tool: Tool, { parameters }: ToolSpec, text: string): Promise<unknown> {
   const { properties, additionalProperties, required } = parameters;
-  const isKnown = (key: string) =>
-    !isRecord(properties) || Boolean(additionalProperties) || Object.hasOwn(properties, key);
+  const listsAllKeys =
+    isRecord(properties) &&
+    !additionalProperties &&
+    !OTHER_KEY_SOURCES.some((keyword) => keyword in parameters);
+  const isKnown = (key: string) => !listsAllKeys || Object.hasOwn(properties, key);
   const isRequired = (key: string) => Array.isArray(required) && required.includes(key);
   const known = Object.entries(parse(tool.name, text)).filter(([key]) => isKnown(key));
   let checked = await check(tool.parameters, Object.fromEntries(known));

@@ -74,9 +74,10 @@ export async function runBatch(batch: ToolBatch, find: FindTool, poolSize: numbe
       while (running.size >= poolSize) await Promise.race(running);
       if (faults.length > 0) break;
 
-      const stage = await authorize(checked);
+      let stage = await authorize(checked);
       const { tool, card } = stage.valid ?? stage;
       batch.onStart(call, card);
+      if (stage.valid && signal.aborted) stage = stopped(stage.valid, notDispatched());
       const body = stage.valid ? runBody(stage.valid) : Promise.resolve(failure(card, stage.error));
       running.add(body);
       void body.then(() => running.delete(body));
