@@ -26,3 +26,4 @@ export * from './contracts/system-prompt.ts';
 export * from './contracts/tools.ts';
 export * from './contracts/history.ts';
 export * from './contracts/compaction.ts';
+export * from './contracts/fs.ts';

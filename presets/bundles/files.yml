@@ -1,1 +1,7 @@
-plugins: []
+plugins:
+  - { id: fs, name: dsh:tools/fs }
+  - { id: files, name: dsh:tools/files }
+  - { id: observation, name: dsh:tools/observation }
+  - { id: search, name: dsh:tools/search }
+  - { id: todo, name: dsh:tools/todo }
+  - { id: instructions, name: dsh:agent/instructions }

@@ -1,5 +1,7 @@
 // Output that is too long for the model is saved in a file that the session's tools can read.
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { randomId } from '../util/ids.ts';
 import type { Host } from './host.ts';
 
 /** The most bytes of one tool result that the model is sent. */
@@ -8,6 +10,19 @@ export const RESULT_LIMIT_BYTES = 50_000;
 /** The one part of `$DSH_HOME` that a session's commands and file tools may read. Writers create it. */
 export const savedOutputFolder = (host: Host, sessionId: string): string =>
   join(host.workspaceData, 'output', sessionId);
+
+/** Gives the file's path, or nothing if it could not be saved: an excerpt is still worth having. */
+export function saveOutput(host: Host, sessionId: string, bytes: Buffer): string | undefined {
+  const folder = savedOutputFolder(host, sessionId);
+  const path = join(folder, `${randomId()}.txt`);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(path, bytes, { mode: 0o600 });
+    return path;
+  } catch {
+    return undefined;
+  }
+}
 
 /** Stands between the head and the tail of a cut text. */
 export const omissionNotice = (omittedBytes: number, savedAt?: string): string =>

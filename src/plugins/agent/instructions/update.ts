@@ -1,0 +1,63 @@
+// Works out what the model has yet to hear: the files that apply, less what its history already says.
+import { reminder, type Message } from '../../../contracts/message.ts';
+import { headOf } from '../../../util/text.ts';
+import type { Instructions } from './finder.ts';
+
+export const SOURCE = 'instructions';
+
+const PREAMBLE =
+  'Follow these instruction files. One in a deeper folder outranks a broader one, and the user outranks all.';
+const [REMOVED, OMITTED] = ['removed', 'omitted'];
+
+/** The version of each file that a message tells of, by path. */
+export const versionsIn = ({ source }: Message): [string, unknown][] =>
+  source.kind === 'context' && source.name === SOURCE ? Object.entries(source.data ?? {}) : [];
+
+/** The most specific files are served first. Only that one is ever cut. */
+function withinBudget(files: readonly Instructions[], maxBytes: number): Instructions[] {
+  let room = maxBytes;
+  const fit = (file: Instructions, index: number): Instructions => {
+    const bytes = Buffer.from(file.text);
+    room -= bytes.length;
+    if (room >= 0) return file;
+    if (index > 0) return { ...file, version: OMITTED };
+    return {
+      ...file,
+      text: `${headOf(bytes, maxBytes)}\n[Cut at ${maxBytes} bytes. Read the file for the rest.]`,
+    };
+  };
+  return files.toReversed().map(fit).reverse();
+}
+
+/** `files` go from the broadest to the most specific. */
+export function updateFor(
+  history: readonly Message[],
+  files: readonly Instructions[],
+  maxBytes: number,
+): Message | undefined {
+  const told = new Map(history.filter(({ source }) => source.kind === 'context').flatMap(versionsIn));
+  const isTold = ({ path, version }: Instructions) => told.get(path) === version;
+  const gone = [...told].filter(
+    ([path, version]) => version !== REMOVED && !files.some((file) => file.path === path),
+  );
+  if (gone.length === 0 && files.every(isTold)) return undefined;
+
+  const fitted = withinBudget(files, maxBytes).filter((file) => !isTold(file));
+  const news = fitted.filter((file) => !files.some((whole) => whole.path === file.path && isTold(whole)));
+  const changes = [
+    ...gone.map(([path]) => ({ path, version: REMOVED, what: 'removed', text: 'It no longer applies.' })),
+    ...news.map((file) => {
+      if (file.version === OMITTED)
+        return { ...file, what: 'left out for length', text: 'Read it if you need it.' };
+      return { ...file, what: told.has(file.path) ? 'changed' : 'loaded' };
+    }),
+  ];
+  if (changes.length === 0) return undefined;
+  const sections = changes.map(
+    ({ path, what, text }) => `## ${path}${what === 'loaded' ? '' : ` (${what})`}\n${text}`,
+  );
+  return reminder(SOURCE, [PREAMBLE, ...sections].join('\n\n'), {
+    notice: changes.map(({ path, what }) => `${path} ${what}`).join(' · '),
+    data: Object.fromEntries(changes.map(({ path, version }) => [path, version])),
+  });
+}

@@ -1,0 +1,111 @@
+// `write` and `edit` differ only in how they get from a file's old text to its new one.
+import * as v from 'valibot';
+import type { Agent } from '../../../contracts/agent.ts';
+import type { Caller, Escalation, Grant } from '../../../contracts/sandbox.ts';
+import { defineTool } from '../../../contracts/tools.ts';
+import type { Context } from '../../../kernel/index.ts';
+import { DshError } from '../../../util/errors.ts';
+import { displayPath } from '../../../util/paths.ts';
+import { FilePath, requireText, subjectOf, versionOf } from './content.ts';
+import { offerNearMatch } from './near-match.ts';
+import type { Request, Revision } from './revise/index.ts';
+
+const MAX_FILE_MIB = 32;
+
+const escalationEntries = {
+  sandbox_permissions: v.optional(
+    v.pipe(
+      v.picklist(['workspace-write', 'danger-full-access']),
+      v.description('Only after a sandbox denial; asks the user'),
+    ),
+  ),
+  justification: v.optional(v.string()),
+};
+
+type ChangeArgs = Request & { file_path: string; sandbox_permissions?: string; justification?: string };
+
+const loadRevise = () => import('./revise/index.ts');
+
+/** Works out the change without making it. `stamp` is that of the file which it replaces. */
+async function plan(
+  ctx: Context,
+  caller: Caller,
+  path: string,
+  args: ChangeArgs,
+): Promise<Revision & { stamp?: string }> {
+  const { create, revise } = await loadRevise();
+  const shownAs = displayPath(path, ctx.host.workspace);
+  const info = await ctx.fs.stat(caller, path);
+  if (!info && 'content' in args) return create(shownAs, args.content);
+  const limit = MAX_FILE_MIB * 1024 * 1024;
+  const file = await ctx.fs
+    .read(caller, path, 0, limit)
+    .catch((error: unknown) => offerNearMatch(ctx, caller, path, error));
+  if (file.size > limit) {
+    throw new DshError(
+      'FS_TOO_LARGE',
+      `${shownAs} is larger than ${MAX_FILE_MIB} MiB. Change it with a command.`,
+    );
+  }
+  requireText(file, shownAs);
+  const refusal = caller.agent.ctx.bail('fs/before-change', caller.agent, { path, version: versionOf(file) });
+  if (refusal) throw refusal;
+  return { ...revise(shownAs, file.bytes, args), stamp: file.stamp };
+}
+
+/** Whatever level the model names, the user is asked for this one file, and only if the sandbox forbids it. */
+async function escalate(ctx: Context, args: ChangeArgs, agent: Agent): Promise<Escalation> {
+  const confined = { agent, grants: [] };
+  const path = await ctx.fs.resolve(confined, args.file_path);
+  const touches = { reads: 'content' in args ? [] : [path], writes: [path] };
+  if (!args.sandbox_permissions || ctx.fs.permits(confined, 'write', path)) return { grants: [], ...touches };
+  const grants: Grant[] = [{ kind: 'write', path }];
+  if (!ctx.fs.permits({ agent, grants }, 'read', path)) grants.push({ kind: 'read', path });
+  // A hidden file is not opened before the user agrees, so the preview can only show what the model sent.
+  const preview = ctx.fs.permits(confined, 'read', path)
+    ? (await plan(ctx, confined, path, args)).diff
+    : ({ kind: 'code', text: 'content' in args ? args.content : args.new_string } as const);
+  return { grants, ...touches, preview, justification: args.justification };
+}
+
+async function change(ctx: Context, args: ChangeArgs, caller: Caller) {
+  const path = await ctx.fs.resolve(caller, args.file_path);
+  const { bytes, stamp, diff, note } = await plan(ctx, caller, path, args);
+  const written = await ctx.fs.write(caller, path, bytes, stamp);
+  caller.agent.ctx.emit('fs/observed', caller.agent, { path, version: versionOf({ ...written, bytes }) });
+  const { abridge } = await loadRevise();
+  return { diff: abridge(diff), ...(note && { note }) };
+}
+
+export const writeTool = (ctx: Context) =>
+  defineTool({
+    name: 'write',
+    description:
+      'Create a file with its folders, or replace all of one that you have read. Prefer edit for changes.',
+    parameters: v.object({ file_path: FilePath, content: v.string(), ...escalationEntries }),
+    escalation: (args, agent) => escalate(ctx, args, agent),
+    execute: (args, run) => change(ctx, args, run),
+    render: ({ diff }) => (diff.created ? 'Created file' : 'Updated file'),
+    presentCall: ({ file_path }) => ({ verb: 'Write', subject: subjectOf(file_path, ctx.host.workspace) }),
+    presentResult: ({ diff }) => ({ verb: diff.created ? 'Created' : 'Edited', body: diff }),
+  });
+
+export const editTool = (ctx: Context) =>
+  defineTool({
+    name: 'edit',
+    description:
+      'Replace old_string in a file that you have read. Copy it exactly, without line numbers. It must be unique unless replace_all.',
+    parameters: v.object({
+      file_path: FilePath,
+      old_string: v.pipe(v.string(), v.nonEmpty('must not be empty. To create or fill a file, use write')),
+      new_string: v.string(),
+      replace_all: v.optional(v.boolean(), false),
+      ...escalationEntries,
+    }),
+    escalation: (args, agent) => escalate(ctx, args, agent),
+    execute: (args, run) => change(ctx, args, run),
+    render: ({ diff, note }) =>
+      `The file ${diff.path} has been updated successfully.${note ? ` ${note}` : ''}`,
+    presentCall: ({ file_path }) => ({ verb: 'Edit', subject: subjectOf(file_path, ctx.host.workspace) }),
+    presentResult: ({ diff }) => ({ verb: 'Edited', body: diff }),
+  });

@@ -1,0 +1,66 @@
+// A file as a string that turns back into exactly the same bytes.
+import { isUtf8 } from 'node:buffer';
+import { declaredEncoding } from '../../../../util/encoding.ts';
+import { DshError } from '../../../../util/errors.ts';
+
+export interface TextFile {
+  /** Without the byte order mark. */
+  text: string;
+  encode(text: string): Buffer;
+  /** Passes text from the model, unless the file's encoding cannot hold it. */
+  admit(text: string): string;
+  /** The text as `read` shows it. */
+  readable(text: string): string;
+}
+
+const asItIs = (text: string) => text;
+
+function unicodeText(whole: string, encode: (text: string) => Buffer): TextFile {
+  const mark = whole.startsWith('\ufeff') ? '\ufeff' : '';
+  return {
+    text: whole.slice(mark.length),
+    encode: (text) => encode(mark + text),
+    admit: asItIs,
+    readable: asItIs,
+  };
+}
+
+/**
+ * The encoding is unknown, so only ASCII can be matched or written. Each other byte is parked in the private use
+ * area, where it cannot be mistaken for a space or a quote.
+ */
+function unknownText(path: string, bytes: Buffer): TextFile {
+  const mark = bytes.toString('latin1', 0, 3) === '\xef\xbb\xbf' ? bytes.subarray(0, 3) : Buffer.alloc(0);
+  const park = (byte: string) => String.fromCharCode(0xe000 + byte.charCodeAt(0));
+  // Latin-1 encodes the low byte of each character, which undoes the parking.
+  const unpark = (text: string) => Buffer.from(text, 'latin1');
+  return {
+    text: bytes.toString('latin1', mark.length).replace(/[\x80-\xff]/g, park),
+    encode: (text) => Buffer.concat([mark, unpark(text)]),
+    readable: (text) => unpark(text).toString(),
+    admit(text) {
+      if (!/[^\0-\x7f]/.test(text)) return text;
+      const message = `${path} is not valid UTF-8, so only ASCII text can be matched or written in it. Keep to ASCII, or convert the file with iconv first.`;
+      throw new DshError('FS_ENCODING', message);
+    },
+  };
+}
+
+export function openText(path: string, bytes: Buffer): TextFile {
+  const encoding = declaredEncoding(bytes);
+  if (encoding === 'utf-8') {
+    return isUtf8(bytes)
+      ? unicodeText(bytes.toString(), (text) => Buffer.from(text))
+      : unknownText(path, bytes);
+  }
+  if (bytes.length % 2 === 1) {
+    throw new DshError(
+      'FS_ENCODING',
+      `${path} is UTF-16 that ends in half a character. Repair it with a command.`,
+    );
+  }
+  const order = (units: Buffer) => (encoding === 'utf-16be' ? units.swap16() : units);
+  return unicodeText(order(Buffer.from(bytes)).toString('utf16le'), (text) =>
+    order(Buffer.from(text, 'utf16le')),
+  );
+}

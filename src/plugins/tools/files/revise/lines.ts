@@ -1,0 +1,84 @@
+// The model never sees a CR, and may not see other small things, so a line that it leaves as it was keeps the
+// file's own bytes.
+
+export interface Line {
+  text: string;
+  /** Empty for the last line. */
+  ending: string;
+}
+
+export const linesOf = (text: string): Line[] =>
+  text.split('\n').map((piece, index, { length }) => {
+    if (index === length - 1) return { text: piece, ending: '' };
+    return piece.endsWith('\r')
+      ? { text: piece.slice(0, -1), ending: '\r\n' }
+      : { text: piece, ending: '\n' };
+  });
+
+export const splitLines = (text: string): string[] => text.split(/\r?\n/);
+
+export function usualEnding(text: string): string {
+  let lead = 0;
+  for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) {
+    lead += text[at - 1] === '\r' ? 1 : -1;
+  }
+  return lead > 0 ? '\r\n' : '\n';
+}
+
+/** How many lines the two lists share at their start, and how many more at their end. */
+export function commonEnds(
+  before: readonly string[],
+  after: readonly string[],
+): [head: number, tail: number] {
+  const most = Math.min(before.length, after.length);
+  let [head, tail] = [0, 0];
+  while (head < most && before[head] === after[head]) head++;
+  while (head + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return [head, tail];
+}
+
+/** For each line of `after`, the index of the line of `before` that it repeats. */
+export function originsOf(before: readonly string[], after: readonly string[]): (number | undefined)[] {
+  const [head, tail] = commonEnds(before, after);
+  const unused = new Map<string, number[]>();
+  for (let index = before.length - tail - 1; index >= head; index--) {
+    const line = before[index] ?? '';
+    const indexes = unused.get(line) ?? [];
+    indexes.push(index);
+    unused.set(line, indexes);
+  }
+  return after.map((line, index) => {
+    if (index < head) return index;
+    return index >= after.length - tail ? index + before.length - after.length : unused.get(line)?.pop();
+  });
+}
+
+/** Joins `wanted`, taking each line that has an origin from `found`. A new line ends like the one it displaces. */
+export function mergeLines(
+  found: readonly Line[],
+  wanted: readonly string[],
+  origins: readonly (number | undefined)[],
+  usual: string,
+): string {
+  let position = -1;
+  const merged = wanted.map((text, index) => {
+    const origin = origins[index];
+    position = origin ?? position + 1;
+    const counterpart = found[position];
+    const ending = index === wanted.length - 1 ? '' : counterpart?.ending || usual;
+    return (origin === undefined ? text : (counterpart?.text ?? text)) + ending;
+  });
+  return merged.join('');
+}
+
+/** Gives `content` the line endings of the text that it replaces, unless it spells out CRLF itself. */
+export function rewrite(original: string, content: string): string {
+  if (content.includes('\r\n') || !original.includes('\r\n')) return content;
+  const wanted = content.split('\n');
+  return mergeLines(
+    linesOf(original),
+    wanted,
+    originsOf(splitLines(original), wanted),
+    usualEnding(original),
+  );
+}

@@ -1,0 +1,63 @@
+// Picks numbered lines out of a text that arrives in pieces, in memory that does not depend on the text.
+export const MAX_LINES = 2000;
+const MAX_LINE_CHARACTERS = 2000;
+const MAX_BYTES = 51_200;
+
+export class LineWindow {
+  readonly lines: string[] = [];
+  /** There is a line after the last one shown. */
+  hasMore = false;
+  /** The lines that have ended so far. */
+  count = 0;
+  readonly #first: number;
+  readonly #limit: number;
+  #bytes = 0;
+  /** The start of the line that has not ended yet. */
+  #open = '';
+
+  constructor(first: number, limit: number) {
+    this.#first = first;
+    this.#limit = Math.min(limit, MAX_LINES);
+  }
+
+  push(text: string): void {
+    for (let start = 0; start < text.length;) {
+      if (this.lines.length === this.#limit) this.hasMore = true;
+      const newline = text.indexOf('\n', start);
+      const end = newline === -1 ? text.length : newline;
+      // Two more than the limit tell a line that is too long from one that fits and ends in CR.
+      const room = this.#isWanted() ? MAX_LINE_CHARACTERS + 2 : 1;
+      if (this.#open.length < room) this.#open += text.slice(start, Math.min(end, start + room));
+      if (newline !== -1) this.#endLine();
+      start = end + 1;
+    }
+  }
+
+  /** The text is over. A last line without a line ending counts too. */
+  end(): void {
+    if (this.#open !== '') this.#endLine();
+  }
+
+  #isWanted(): boolean {
+    return !this.hasMore && this.count + 1 >= this.#first;
+  }
+
+  #endLine(): void {
+    if (this.#isWanted()) this.#show(`${this.count + 1}: ${clip(this.#open)}`);
+    this.count++;
+    this.#open = '';
+  }
+
+  #show(line: string): void {
+    this.#bytes += Buffer.byteLength(line) + 1;
+    if (this.#bytes > MAX_BYTES) this.hasMore = true;
+    else this.lines.push(line);
+  }
+}
+
+function clip(raw: string): string {
+  const line = raw.endsWith('\r') ? raw.slice(0, -1) : raw;
+  if (line.length <= MAX_LINE_CHARACTERS) return line;
+  const kept = line.slice(0, MAX_LINE_CHARACTERS).replace(/[\ud800-\udbff]$/, '');
+  return `${kept}... (line truncated to ${MAX_LINE_CHARACTERS} chars)`;
+}

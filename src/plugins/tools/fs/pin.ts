@@ -1,0 +1,42 @@
+// A command in the background can swap a folder for a link between the policy's check and the use of a path.
+// On Linux the folder is therefore held open, checked where it really is, and used through its descriptor.
+import { closeSync, constants, existsSync, mkdirSync, openSync, readlinkSync } from 'node:fs';
+import { basename, dirname, join, relative, sep } from 'node:path';
+
+/** Opens a folder without the right to list it. Node does not export the flag. */
+const O_PATH = 0o10000000;
+const FOLDER = O_PATH | constants.O_DIRECTORY;
+
+export interface Pinning {
+  /** Throws unless the file may be used where it turned out to be. */
+  check: (actualPath: string) => void;
+  createFolders?: boolean;
+}
+
+/** Calls `use` with a name for `path` that no change to the folders above it can redirect. */
+export function withPinned<T>(path: string, { check, createFolders }: Pinning, use: (path: string) => T): T {
+  if (process.platform !== 'linux' || path === sep) {
+    if (createFolders) mkdirSync(dirname(path), { recursive: true });
+    return use(path);
+  }
+  let existing = dirname(path);
+  while (createFolders && !existsSync(existing)) existing = dirname(existing);
+  const held: number[] = [];
+  const hold = (folder: string, flags: number) => {
+    const descriptor = openSync(folder, flags);
+    held.push(descriptor);
+    return `/proc/self/fd/${descriptor}`;
+  };
+  try {
+    let folder = hold(existing, FOLDER);
+    const rest = relative(existing, path);
+    check(join(readlinkSync(folder), rest));
+    for (const name of rest.split(sep).slice(0, -1)) {
+      mkdirSync(join(folder, name));
+      folder = hold(join(folder, name), FOLDER | constants.O_NOFOLLOW);
+    }
+    return use(join(folder, basename(path)));
+  } finally {
+    for (const descriptor of held) closeSync(descriptor);
+  }
+}

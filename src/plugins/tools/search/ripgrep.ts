@@ -1,0 +1,46 @@
+// Runs ripgrep through the shell service, so that a search sees exactly what a command sees.
+import { StringDecoder } from 'node:string_decoder';
+import { rgPath } from '@vscode/ripgrep';
+import { shellQuote } from '../../../contracts/shell.ts';
+import type { ToolRun } from '../../../contracts/tools.ts';
+import type { Context } from '../../../kernel/index.ts';
+import { DshError } from '../../../util/errors.ts';
+
+const ALWAYS = ['--no-config', '--hidden', '--null', '--no-messages', '--glob=!.{git,hg,svn,jj}'];
+const ERROR_CHARACTERS = 2000;
+
+/** `take` gets the output in pieces, and returns false once it has had enough. */
+export async function ripgrep(
+  ctx: Context,
+  run: ToolRun,
+  args: readonly string[],
+  take: (text: string) => boolean,
+): Promise<void> {
+  const decoder = new StringDecoder();
+  const state = { errors: '', hasEnough: false };
+  const command = await ctx.shell.start(run, {
+    script: `exec ${[rgPath, ...ALWAYS, ...args].map(shellQuote).join(' ')}`,
+    onOutput(bytes, stream) {
+      if (stream === 'stderr') state.errors = (state.errors + bytes.toString()).slice(0, ERROR_CHARACTERS);
+      else if (!state.hasEnough && (state.hasEnough = !take(decoder.write(bytes)))) stop();
+    },
+  });
+  function stop() {
+    command.stop();
+  }
+  run.signal.addEventListener('abort', stop);
+  if (run.signal.aborted) stop();
+  const { code, signal } = await command.exited;
+  run.signal.removeEventListener('abort', stop);
+  run.signal.throwIfAborted();
+  // 1 means no match. 2 with nothing said means that some file was unreadable, or that none was selected.
+  const errors = state.errors.trim();
+  if (
+    state.hasEnough ||
+    code === 0 ||
+    code === 1 ||
+    (code === 2 && (errors === '' || errors.includes('No files were searched')))
+  )
+    return;
+  throw new DshError('SEARCH_FAILED', errors.replace(/^rg: /, '') || `ripgrep ended with ${signal ?? code}.`);
+}

@@ -1,0 +1,122 @@
+// What `glob` and `grep` do. It loads with the first search.
+import { saveOutput } from '../../../contracts/spill.ts';
+import type { ToolRun } from '../../../contracts/tools.ts';
+import type { Context } from '../../../kernel/index.ts';
+import { displayPath } from '../../../util/paths.ts';
+import { ripgrep } from './ripgrep.ts';
+import { select } from './selection.ts';
+
+export { startOf } from './selection.ts';
+
+const [FILES_SHOWN, MATCHES_SHOWN] = [100, 250];
+/** The search stops here, which bounds its memory. */
+const MAX_RESULTS = 20_000;
+const LINE_BYTES = 400;
+
+export interface Found {
+  text: string;
+  count: number;
+  /** There are more than `count`. */
+  stoppedEarly: boolean;
+}
+
+interface Match {
+  path: string;
+  line: string;
+}
+
+/** Shows the first results, and saves all of them if there are more. */
+function report<T>(
+  ctx: Context,
+  run: ToolRun,
+  results: T[],
+  shown: number,
+  format: (some: T[]) => string,
+): Found {
+  const found = {
+    text: format(results.slice(0, shown)),
+    count: results.length,
+    stoppedEarly: results.length >= MAX_RESULTS,
+  };
+  if (results.length <= shown) return found;
+  const saved = saveOutput(ctx.host, run.agent.id, Buffer.from(format(results)));
+  const total = `${found.stoppedEarly ? 'at least ' : ''}${results.length}`;
+  return {
+    ...found,
+    text: `${found.text}\n\n(Showing ${shown} of ${total}. Narrow the search${saved ? `, or read ${saved}` : ''}.)`,
+  };
+}
+
+export async function glob(
+  ctx: Context,
+  run: ToolRun,
+  { pattern, path = '.' }: { pattern: string; path?: string },
+): Promise<Found> {
+  const selection = await select(ctx, run, path, pattern);
+  const files: string[] = [];
+  let rest = '';
+  if (selection) {
+    await ripgrep(ctx, run, ['--files', '--sortr=modified', ...selection.args], (text) => {
+      const paths = (rest + text).split('\0');
+      rest = paths.pop() ?? '';
+      for (const file of paths) if (selection.includes(file)) files.push(file);
+      return files.length < MAX_RESULTS;
+    });
+  }
+  const format = (some: string[]) =>
+    some.map((file) => displayPath(file, ctx.host.workspace)).join('\n') || 'No files found';
+  return report(ctx, run, files, FILES_SHOWN, format);
+}
+
+function formatMatches(matches: readonly Match[], workspace: string): string {
+  const lines = matches.map(({ path, line }, index) => {
+    const heading =
+      path === matches[index - 1]?.path ? '' : `${index > 0 ? '\n' : ''}${displayPath(path, workspace)}\n`;
+    return `${heading}Line ${line.replace(':', ': ').replace(/\r$/, '')}`;
+  });
+  return lines.join('\n');
+}
+
+export async function grep(
+  ctx: Context,
+  run: ToolRun,
+  { pattern, path = '.', include }: { pattern: string; path?: string; include?: string },
+): Promise<Found> {
+  const selection = await select(ctx, run, path, include || undefined);
+  const matches: Match[] = [];
+  let rest = '';
+  const options = [
+    '--line-number',
+    '--with-filename',
+    '--no-heading',
+    '--crlf',
+    `--max-columns=${LINE_BYTES}`,
+    '--max-columns-preview',
+  ];
+  if (selection) {
+    await ripgrep(ctx, run, [...options, `--regexp=${pattern}`, ...selection.args], (text) => {
+      rest += text;
+      let used = 0;
+      // A path may hold a line break, so its NUL is looked for first.
+      for (const [record, file = '', line = ''] of rest.matchAll(/([^\0]*)\0([^\n]*)\n/gy)) {
+        used += record.length;
+        const own = file.replace(/^.*\(found "\\0" byte around offset \d+\)\r?\n/s, '');
+        if (selection.includes(own)) matches.push({ path: own, line });
+      }
+      rest = rest.slice(used);
+      return matches.length < MAX_RESULTS;
+    });
+  }
+  // ripgrep finishes files in any order.
+  matches.sort((a, b) => (a.path === b.path ? 0 : a.path < b.path ? -1 : 1));
+  const nothing = rest.includes('binary file matches')
+    ? 'It matches, but the file is binary'
+    : 'No matches found';
+  return report(
+    ctx,
+    run,
+    matches,
+    MATCHES_SHOWN,
+    (some) => formatMatches(some, ctx.host.workspace) || nothing,
+  );
+}

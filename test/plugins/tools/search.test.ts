@@ -1,0 +1,74 @@
+import { utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { testWithSandbox as test } from '../../support/needs.ts';
+import { bootShell } from '../../support/shell.ts';
+
+const files = {
+  '.gitignore': 'dist\n*.gen.ts\n',
+  '.github/ci.yml': 'needle\n',
+  'a.ts': 'one\r\nneedle -x\r\n',
+  'src/b.ts': 'needle 深度\n',
+  'src/b.gen.ts': 'needle\n',
+  'src/deep/odd\nname.tsx': 'needle\n',
+  'dist/c.ts': 'needle\n',
+  'data.bin': 'needle\0',
+};
+
+test('glob matches at any depth, newest first, and skips what git ignores unless it is named', async () => {
+  const app = await bootShell({ files, git: true });
+  utimesSync(join(app.workspace, 'a.ts'), 1, 1);
+  utimesSync(join(app.workspace, 'src/b.ts'), 2, 2);
+  const glob = async (pattern, path) => (await app.call('glob', { pattern, path })).text;
+  expect(await glob('*.{ts,tsx}')).toBe('src/deep/odd\nname.tsx\nsrc/b.ts\na.ts');
+  expect(await glob('src/*.ts')).toBe('src/b.ts');
+  expect(await glob('./*.ts')).toBe('a.ts');
+  expect(await glob('*.ts', 'src')).toBe('src/b.ts');
+  expect(await glob(`${app.workspace}/**/*.yml`)).toBe('.github/ci.yml');
+  expect(await glob('dist/**')).toBe('dist/c.ts');
+  expect([await glob('HEAD'), await glob('absent/*.ts')]).toEqual(['No files found', 'No files found']);
+  expect(await glob('*', 'absent')).toBe('Error: absent does not exist.');
+});
+
+test('grep lists matches under each path', async () => {
+  const app = await bootShell({ files, git: true });
+  const grep = async (pattern, args) => (await app.call('grep', { pattern, ...args })).text;
+  expect(await grep('needle')).toBe(
+    '.github/ci.yml\nLine 1: needle\n\na.ts\nLine 2: needle -x\n\nsrc/b.ts\nLine 1: needle 深度\n\nsrc/deep/odd\nname.tsx\nLine 1: needle',
+  );
+  expect(await grep('-x$')).toBe('a.ts\nLine 2: needle -x');
+  expect(await grep('needle', { include: 'src/**/*.ts' })).toBe('src/b.ts\nLine 1: needle 深度');
+  expect(await grep('needle', { include: '!*.ts*' })).toBe('.github/ci.yml\nLine 1: needle');
+  expect(await grep('needle', { path: 'data.bin' })).toContain('binary');
+  expect([await grep("it's $(absent)"), await grep('needle', { include: '*.py' })]).toEqual([
+    'No matches found',
+    'No matches found',
+  ]);
+  expect(await grep('(')).toMatch(/^Error: regex parse error/);
+});
+
+test('overflow is saved where the model can read it', async () => {
+  const app = await bootShell({
+    files: {
+      many: Array.from({ length: 300 }, (_, n) => `hit ${n + 1}`).join('\n'),
+      flood: 'x\n'.repeat(500_000),
+    },
+  });
+  const { text, card } = await app.call('grep', { pattern: 'hit' });
+  const [, file_path] = /Line 250: hit 250\n\n\(Showing 250 of 300\. .*read (\S+)\.\)$/.exec(text);
+  expect([card.detail, (await app.call('read', { file_path })).text]).toEqual([
+    '300 hits',
+    expect.stringContaining('hit 300'),
+  ]);
+  expect((await app.call('grep', { pattern: 'x' })).text).toContain('Showing 250 of at least');
+});
+
+test('a search sees nothing that the sandbox hides', async () => {
+  const options = { homeFiles: { '.ssh/id': 'canary\n' } };
+  const search = async (app) =>
+    (await app.call('grep', { pattern: 'canary', path: '~', include: 'id' })).text;
+  expect(await search(await bootShell(options))).toBe('No matches found');
+  expect(
+    await search(await bootShell({ ...options, settings: { permission: 'danger-full-access' } })),
+  ).toContain('Line 1: canary');
+});
