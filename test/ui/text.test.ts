@@ -48,7 +48,9 @@ const diff = (...lines) => ({
   hunks: [{ oldStart: 5, newStart: 5, lines }],
 });
 const marked = (rows) =>
-  rows.map((row) => unstyled(row.replaceAll('\x1b[7m', '«').replaceAll('\x1b[27m', '»')));
+  rows.map((row) =>
+    unstyled(row.replaceAll('\x1b[27m\x1b[7m', '').replaceAll('\x1b[7m', '«').replaceAll('\x1b[27m', '»')),
+  );
 
 test('a diff picks out changed words, in reverse video without colour, but not in a rewritten line', async () => {
   const body = diff(
@@ -59,9 +61,9 @@ test('a diff picks out changed words, in reverse video without colour, but not i
   );
   const rows = await renderBody(body, 'done', penOf(80, 'dark', false));
   expect(marked(rows)).toEqual([
-    '  5 - const total = net «+» «tax»;',
+    '  5 - const total = net «+ tax»;',
     '  6 - one thing',
-    '  5 + const total = net «*» «rate»;',
+    '  5 + const total = net «* rate»;',
     '  6 + quite different',
   ]);
   expect(rows.join('')).not.toMatch(/\x1b\[[349]\d[m;]/);

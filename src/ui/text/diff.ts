@@ -1,5 +1,5 @@
 // A diff with line numbers, syntax colours, and the changed words picked out.
-import { diffWordsWithSpace } from 'diff';
+import { diffWordsWithSpace, type Change } from 'diff';
 import { diffRows, type BodyOf, type DiffRow, type Extent } from '../../view/bodies.ts';
 import { hang, wrapExactly, type Pen } from './rows.ts';
 import { loadSyntax, paintCode, type CodeSpan } from './syntax.ts';
@@ -18,10 +18,14 @@ function compare(before: string, after: string): [Stretch[], Stretch[]] | undefi
   const shared = changes.map(({ added, removed, value }) => (added || removed ? '' : value)).join('');
   if (shared.trim().length <= LEAST_SHARED * Math.max(before.trim().length, after.trim().length))
     return undefined;
+  const isEdit = (change?: Change) => change !== undefined && (change.added || change.removed);
   const side = (other: 'added' | 'removed') =>
     changes
       .filter((change) => !change[other])
-      .map(({ value, added, removed }) => ({ length: value.length, isChanged: added || removed }));
+      .map((change, index, all) => {
+        const joinsEdits = !change.value.trim() && isEdit(all[index - 1]) && isEdit(all[index + 1]);
+        return { length: change.value.length, isChanged: isEdit(change) || joinsEdits };
+      });
   return [side('added'), side('removed')];
 }
 
