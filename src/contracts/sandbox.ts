@@ -50,6 +50,8 @@ export interface PathRule {
   access: 'write' | 'read' | 'none';
   /** The session's own copy is meant, and not the host's. */
   private?: boolean;
+  /** The session's temp folder, on a system that cannot give it a private `/tmp`. */
+  scratch?: boolean;
   /** Named pipes here can be written to, although no file can. */
   pipes?: boolean;
 }
@@ -63,10 +65,22 @@ export interface SandboxPolicy {
 
 const NO_ACCESS: PathRule = { path: '/', access: 'none' };
 
+/** One spelling for all those that lead to the same file, even before it exists. `a:b` is a stream of `a`. */
+function spelling(path: string): string {
+  if (process.platform === 'linux') return path;
+  const folded = path.normalize().toLowerCase();
+  return process.platform === 'win32'
+    ? folded.replace(/[\\/]+/g, '/').replace(/(?<!^[a-z]):[^/]*|\/$/g, '')
+    : folded;
+}
+
 /** The rule that decides about a real, absolute path. */
-export const ruleAt = (rules: readonly PathRule[], path: string): PathRule =>
-  rules.findLast((rule) => rule.path === '/' || path === rule.path || path.startsWith(`${rule.path}/`)) ??
-  NO_ACCESS;
+export function ruleAt(rules: readonly PathRule[], path: string): PathRule {
+  const inner = `${spelling(path)}/`;
+  return (
+    rules.findLast((rule) => rule.path === '/' || inner.startsWith(`${spelling(rule.path)}/`)) ?? NO_ACCESS
+  );
+}
 
 /** What the sandboxes of one session share: a private `/tmp`, and a loopback. */
 export interface Enclosure {
@@ -135,6 +149,19 @@ export interface Sandbox {
   ): Promise<T>;
   registerBackend(backend: SandboxBackend): Dispose;
 }
+
+/** For a backend whose sandboxes share nothing. */
+export const plainEnclosure = (limits: readonly string[], wrap: Enclosure['wrap']): Enclosure => ({
+  tmp: '/tmp',
+  limits,
+  wrap,
+  isOpen: () => true,
+  refresh: () => undefined,
+  close: () => Promise.resolve(),
+});
+
+/** On Windows no shell stands between launcher and command, so this variable brings the command's, as JSON. */
+export const COMMAND_ENV = 'DSH_COMMAND_ENV';
 
 /** Consent to a `partial` backend. Without this service, such a backend runs nothing. */
 export interface PartialSandbox {
