@@ -12,6 +12,7 @@ import { printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
 import { findProgram, trustedPath } from '../util/programs.ts';
 import { plural } from '../util/text.ts';
+import { findGitBash, findPowerShell } from '../util/windows-shells.ts';
 import { linuxRemedy } from './doctor-linux.ts';
 import { serviceOf } from './launch.ts';
 import { bootOptionsOf, type SharedOptions } from './options.ts';
@@ -94,11 +95,12 @@ async function checkSandbox(ctx: Context, searchPath: string): Promise<Finding> 
   return warn(`${backend}, partial`, ...missing, ...limits, consent, remedy);
 }
 
-async function checkShell(ctx: Context | undefined, searchPath: string): Promise<Finding> {
+function checkShell(searchPath: string): ReturnType<Check> {
   if (process.platform !== 'win32')
     return checkProgram(findProgram('bash', searchPath), 'Install the package bash.');
-  if (!ctx) return warn('It cannot be checked until the config is mended.');
-  return ok((await serviceOf(ctx, 'shell').dialect()) === 'bash' ? 'Git Bash' : 'PowerShell');
+  const [powerShell, gitBash] = [findPowerShell(searchPath, process.env), findGitBash(searchPath)];
+  if (!powerShell) return fail('PowerShell is not installed.', 'Run: winget install Microsoft.PowerShell');
+  return ok(powerShell, gitBash && `${gitBash} under danger-full-access`);
 }
 
 async function report(name: string, check: Check): Promise<Finding['level']> {
@@ -131,7 +133,7 @@ export async function doctor(options: SharedOptions): Promise<number> {
     },
     model: withConfig(checkModel),
     sandbox: withConfig((tree) => checkSandbox(tree, searchPath)),
-    shell: () => checkShell(ctx, searchPath),
+    shell: () => checkShell(searchPath),
     git: () => checkProgram(findProgram('git', searchPath), 'Install git. Rewind needs it.', warn),
     ripgrep: checkRipgrep,
   };

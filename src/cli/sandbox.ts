@@ -17,9 +17,9 @@ import { watchLifetime } from './lifetime.ts';
 import { bootOptionsOf, type SharedOptions } from './options.ts';
 
 /** Plain words stay bare, so that rules see the command as a model would have written it. */
-async function scriptOf(ctx: Context, words: readonly string[]): Promise<string> {
+function scriptOf(ctx: Context, agent: Agent, words: readonly string[]): string {
   if (words.length === 1) return words.join('');
-  if ((await serviceOf(ctx, 'shell').dialect()) === 'powershell')
+  if (serviceOf(ctx, 'shell').dialect(agent) === 'powershell')
     return `& ${words.map(powerShellQuote).join(' ')}`;
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellQuote(word))).join(' ');
 }
@@ -77,7 +77,7 @@ const exitCodeOf = ({ code, signal }: CommandExit): number =>
 async function runAs(ctx: Context, agent: Agent, words: string[], allowed: string[] = []): Promise<number> {
   const lifetime = watchLifetime(({ exitCode }) => process.exit(exitCode ?? 1));
   const { signal } = lifetime;
-  const script = await scriptOf(ctx, words);
+  const script = scriptOf(ctx, agent, words);
   const grants = await grantsFor(ctx, { agent, signal }, script, allowed);
   const writers = { stdout: writerTo(process.stdout), stderr: writerTo(process.stderr) };
   const running = await serviceOf(ctx, 'shell').start(

@@ -1,9 +1,12 @@
 // The only way in which tools start processes.
+import type { Agent } from './agent.ts';
 import type { Caller } from './sandbox.ts';
 
 export interface Command {
-  /** Run by a fresh `bash -c`, with nothing on its standard input. */
+  /** Run by a fresh `bash -c` or PowerShell, with nothing on its standard input. */
   script: string;
+  /** If the script only runs one program: its absolute path and arguments, which Windows starts with no shell. */
+  argv?: readonly string[];
   /** Absolute. The workspace by default. */
   cwd?: string;
   onOutput(bytes: Buffer, stream: 'stdout' | 'stderr'): void;
@@ -19,8 +22,8 @@ export interface RunningCommand {
 }
 
 export interface Shell {
-  /** The language of `script`. Only Windows can be without a bash. */
-  dialect(): Promise<'bash' | 'powershell'>;
+  /** The language of the agent's scripts. It is PowerShell only on Windows. */
+  dialect(agent: Agent): 'bash' | 'powershell';
   /** Starts a command under the caller's policy. It dies with the agent, and with dsh. */
   start(caller: Caller, command: Command): Promise<RunningCommand>;
 }

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 
 export function writeFiles(folder, files = {}) {
@@ -17,7 +17,7 @@ export function writeFiles(folder, files = {}) {
  * specially.
  */
 export function makePlace({ files = {}, homeFiles = {}, git = false, parent = tmpdir() } = {}) {
-  const root = realpathSync(mkdtempSync(join(parent, 'dsh-test-')));
+  const root = realpathSync.native(mkdtempSync(join(parent, 'dsh-test-')));
   onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
   const [userHome, workspace] = [join(root, 'home'), join(root, 'project')];
   for (const folder of [userHome, workspace]) mkdirSync(folder);
@@ -25,7 +25,8 @@ export function makePlace({ files = {}, homeFiles = {}, git = false, parent = tm
   writeFiles(userHome, homeFiles);
   const home = join(userHome, '.dsh');
   const env = {
-    PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
+    ...(process.platform === 'win32' && { USERPROFILE: userHome, PATHEXT: process.env.PATHEXT }),
+    PATH: dirname(process.execPath) + delimiter + process.env.PATH,
     LANG: 'C.UTF-8',
     TERM: 'xterm-256color',
     HOME: userHome,

@@ -9,6 +9,7 @@ const probes = {
   unshare: () => succeeds('unshare', '--user', '--map-root-user', '--mount', '--net', 'true'),
   'llama-server': () => succeeds('llama-server', '--version'),
   chromium: () => succeeds('chromium', '--version'),
+  pwsh: () => succeeds('pwsh', '--version'),
   'better-sqlite3 (npm run build:sqlite)': () =>
     succeeds(process.execPath, '-e', `require('better-sqlite3')()`),
   'a sandbox (bubblewrap or unshare)': () => has('bubblewrap') || has('unshare'),

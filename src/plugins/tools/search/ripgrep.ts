@@ -18,8 +18,10 @@ export async function ripgrep(
 ): Promise<void> {
   const decoder = new StringDecoder();
   const state = { errors: '', hasEnough: false };
+  const argv = [rgPath, ...ALWAYS, ...args];
   const command = await ctx.shell.start(run, {
-    script: `exec ${[rgPath, ...ALWAYS, ...args].map(shellQuote).join(' ')}`,
+    argv,
+    script: `exec ${argv.map(shellQuote).join(' ')}`,
     onOutput(bytes, stream) {
       if (stream === 'stderr') state.errors = (state.errors + bytes.toString()).slice(0, ERROR_CHARACTERS);
       else if (!state.hasEnough && (state.hasEnough = !take(decoder.write(bytes)))) stop();

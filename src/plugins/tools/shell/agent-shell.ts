@@ -4,6 +4,7 @@ import type { Host } from '../../../contracts/host.ts';
 import type { Caller, Sandbox, SandboxPolicy } from '../../../contracts/sandbox.ts';
 import type { Command, RunningCommand } from '../../../contracts/shell.ts';
 import { DshError } from '../../../util/errors.ts';
+import type { AgentCommands } from './commands.ts';
 import type { Supervisor } from './supervisor.ts';
 
 interface Standing {
@@ -11,7 +12,7 @@ interface Standing {
   starting: Promise<Supervisor>;
 }
 
-export class AgentShell {
+export class AgentShell implements AgentCommands {
   readonly #agent: Agent;
   readonly #host: Host;
   readonly #sandbox: Sandbox;

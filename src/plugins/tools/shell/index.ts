@@ -6,6 +6,7 @@ import type { Shell } from '../../../contracts/shell.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
 import { AgentShell } from './agent-shell.ts';
+import type { AgentCommands } from './commands.ts';
 
 /** Linux passes no longer argument to `bash -c`. */
 const SCRIPT_LIMIT_BYTES = 128 * 1024 - 1;
@@ -23,19 +24,21 @@ function refuseUnrunnable(script: string, cwd: string): void {
 
 export default definePlugin({
   name: 'shell',
-  inject: ['host', 'sandbox', 'permissions'],
+  inject: ['host', 'sandbox', 'permissions', 'systemPrompt'],
   Config: v.strictObject({
     /** The sandbox starts as soon as the model begins to write a call to one of these tools. */
     startFor: v.optional(v.array(v.string()), []),
   }),
-  apply(ctx, { startFor }) {
+  async apply(ctx, { startFor }) {
     const { host, sandbox, permissions } = ctx;
-    const shells = new Map<Agent, AgentShell>();
+    const shells = new Map<Agent, AgentCommands>();
+    const windows =
+      process.platform === 'win32' ? (await import('./windows.ts')).windowsShells(ctx) : undefined;
 
-    function shellOf(agent: Agent): AgentShell {
+    function shellOf(agent: Agent): AgentCommands {
       const existing = shells.get(agent);
       if (existing) return existing;
-      const shell = new AgentShell(agent, host, sandbox);
+      const shell = windows?.open(agent) ?? new AgentShell(agent, host, sandbox);
       agent.ctx.effect(() => () => shell.dispose().finally(() => shells.delete(agent)));
       shells.set(agent, shell);
       return shell;
@@ -66,6 +69,6 @@ export default definePlugin({
       return shellOf(agent).start({ agent, grants, signal }, { ...command, cwd });
     };
     ctx.effect(() => () => Promise.all([...shells.values()].map((shell) => shell.dispose())));
-    ctx.provide('shell', { start, dialect: () => Promise.resolve('bash') });
+    ctx.provide('shell', { start, dialect: (agent) => windows?.dialect(agent) ?? 'bash' });
   },
 });

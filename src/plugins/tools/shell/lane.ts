@@ -21,6 +21,7 @@ export const pipesOf = (lane: string): string[] =>
 export interface LaneOwner {
   /** Process ids mean something only inside the sandbox, so dsh never signals one itself. */
   signalGroup(group: number, signal: 'TERM' | 'KILL'): void;
+  onStarted(group: number): void;
   onIdle(lane: Lane): void;
   onClosed(lane: Lane): void;
 }
@@ -106,6 +107,7 @@ export class Lane {
       if (word === undefined) run.signalled = !EXIT_NOTICE.test(line);
       else if (word === 'started') {
         run.group = Number(number);
+        if (run.group > 1) this.#owner.onStarted(run.group);
         if (run.stopping) this.#signal(run, 'TERM');
       } else if (this.#finish(exitOf(Number(number), run.signalled))) this.#owner.onIdle(this);
       else this.close();

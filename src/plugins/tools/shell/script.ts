@@ -1,5 +1,6 @@
 // The shell code that runs inside a sandbox. It is as confined as the commands, and dsh takes nothing from it but
 // their output and exit status. Its names have a prefix, since it holds the commands' environment.
+import { shellQuote } from '../../../contracts/shell.ts';
 
 /** All else is sent as requests, which keeps it out of `ps` and away from the patterns of `pkill -f`. */
 export const SUPERVISOR = `echo ready; while IFS= read -r -d '' dsh_request; do eval "$dsh_request"; done`;
@@ -21,11 +22,9 @@ dsh_sweep() {
 
 /**
  * A lane runs one command at a time through four named pipes. `set -m` gives each its own process group, and makes
- * bash print a notice of how it ended. To linger is to wait until nothing else runs in the sandbox. Descriptors
- * that dsh inherited are closed, since each would be a way out.
+ * bash print a notice of how it ended.
  */
-export const SET_UP = `${SWEEP}
-dsh_lane() {
+const LANE = `
   exec >"$1.status" 2>&1 <"$1.in" || exit
   set -m
   while IFS= read -r -d '' dsh_cwd && IFS= read -r -d '' dsh_script; do
@@ -33,7 +32,20 @@ dsh_lane() {
     echo "started $!"
     wait $!
     echo "exited $?"
-  done
+  done`;
+
+/** Descriptors that dsh inherited are closed, since each would be a way out. */
+const START = `
+for dsh_fd in /dev/fd/*; do
+  dsh_fd=\${dsh_fd##*/}
+  ((dsh_fd > 2)) && eval "exec $dsh_fd>&-"
+done
+trap 'dsh_sweep $$' EXIT
+set -m`;
+
+/** To linger is to wait until nothing else runs in the sandbox. */
+export const SET_UP = `${SWEEP}
+dsh_lane() {${LANE}
 }
 dsh_linger() {
   while kill -0 -1; do
@@ -41,10 +53,32 @@ dsh_linger() {
     (($? > 128)) || break
   done
   exit
+}${START}`;
+
+/**
+ * The same for macOS, where a sandbox cannot list processes, so dsh names each command's group. Its bash is 3.2:
+ * a subshell's `set -m` cannot be relied on to start new groups, and a `read` that times out looks like one that
+ * met the end.
+ */
+export const SET_UP_WITHOUT_PROC = `
+dsh_groups=()
+dsh_track() {
+  local group
+  set -- "\${dsh_groups[@]}" "$@"
+  dsh_groups=()
+  for group; do kill -0 -- "-$group" && dsh_groups+=("$group"); done
+} 2>/dev/null
+dsh_sweep() {
+  local group
+  for group in "\${dsh_groups[@]}"; do kill -KILL -- "-$group"; done
+} 2>/dev/null
+dsh_lane() {
+  dsh_code=${shellQuote(LANE)} exec "$BASH" --norc -c 'export -n dsh_code; eval "$dsh_code"' bash "$1"
 }
-for dsh_fd in /dev/fd/*; do
-  dsh_fd=\${dsh_fd##*/}
-  ((dsh_fd > 2)) && eval "exec $dsh_fd>&-"
-done
-trap 'dsh_sweep $$' EXIT
-set -m`;
+dsh_linger() {
+  while dsh_track; ((\${#dsh_groups[@]})); do
+    SECONDS=0
+    read -r -d '' -t 2 || ((SECONDS)) || break
+  done
+  exit
+}${START}`;

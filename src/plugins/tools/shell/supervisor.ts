@@ -8,20 +8,15 @@ import { shellQuote, type Command, type RunningCommand } from '../../../contract
 import { DshError } from '../../../util/errors.ts';
 import { startHelper, type Helper } from '../../../util/helper-process.ts';
 import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
+import { UNATTENDED } from './commands.ts';
 import { Lane, pipesOf, type LaneOwner } from './lane.ts';
-import { SET_UP, SUPERVISOR, SWEEP } from './script.ts';
+import { SET_UP, SET_UP_WITHOUT_PROC, SUPERVISOR, SWEEP } from './script.ts';
 
-/** Nobody reads along, and nobody can answer a prompt. */
-const UNATTENDED = {
-  NO_COLOR: '1',
-  TERM: 'dumb',
-  PAGER: 'cat',
-  GIT_PAGER: 'cat',
-  GIT_EDITOR: 'true',
-  GIT_TERMINAL_PROMPT: '0',
-};
 /** They describe or steer a shell, and would upset the supervisor. */
 const SHELL_STATE = ['IFS', 'PWD', 'OLDPWD', 'SHLVL', 'TMOUT', 'BASH', 'POSIXLY_CORRECT', '_'];
+
+/** Long before the id of a group that has ended can come round again. */
+const FORGET_GROUPS_EVERY_MS = 2000;
 
 const runProgram = promisify(execFile);
 
@@ -40,6 +35,7 @@ export class Supervisor implements LaneOwner {
   readonly #hostEnv: Invocation['env'];
   readonly #lanes = new Set<Lane>();
   readonly #idle = new Set<Lane>();
+  readonly #hasProc = process.platform === 'linux';
   #serial = 0;
   #making = 0;
   #retired = false;
@@ -51,7 +47,6 @@ export class Supervisor implements LaneOwner {
     try {
       return await sandbox.launch(caller, program, async ({ argv, env }) => {
         const supervisor = new Supervisor(await startHelper(argv, env), folder, env);
-        supervisor.#send(SET_UP);
         supervisor.#send(environment);
         return supervisor;
       });
@@ -66,6 +61,10 @@ export class Supervisor implements LaneOwner {
     this.#folder = folder;
     this.#hostEnv = hostEnv;
     this.ended = helper.ended.then((signal) => this.#cleanUp(signal !== null));
+    this.#send(this.#hasProc ? SET_UP : SET_UP_WITHOUT_PROC);
+    if (this.#hasProc) return;
+    const timer = setInterval(() => this.#send('dsh_track'), FORGET_GROUPS_EVERY_MS).unref();
+    void helper.ended.then(() => clearInterval(timer));
   }
 
   isRunning(): boolean {
@@ -93,6 +92,10 @@ export class Supervisor implements LaneOwner {
 
   signalGroup(group: number, signal: string): void {
     this.#send(`kill -${signal} -- -${group}`);
+  }
+
+  onStarted(group: number): void {
+    if (!this.#hasProc) this.#send(`dsh_track ${group}`);
   }
 
   onIdle(lane: Lane): void {
@@ -132,7 +135,7 @@ export class Supervisor implements LaneOwner {
   }
 
   async #cleanUp(wasKilled: boolean): Promise<void> {
-    if (wasKilled) {
+    if (wasKilled && this.#hasProc) {
       const sweep = ['--norc', '-c', `${SWEEP}dsh_sweep ${this.#helper.pid}`];
       await runProgram('bash', sweep, { env: this.#hostEnv }).catch(() => undefined); // Its status means nothing.
     }

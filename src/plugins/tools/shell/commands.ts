@@ -1,0 +1,22 @@
+// What the two ways of running commands share.
+import type { Caller } from '../../../contracts/sandbox.ts';
+import type { Command, RunningCommand } from '../../../contracts/shell.ts';
+
+/** Nobody reads along, and nobody can answer a prompt. */
+export const UNATTENDED = {
+  NO_COLOR: '1',
+  TERM: 'dumb',
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  GIT_EDITOR: 'true',
+  GIT_TERMINAL_PROMPT: '0',
+};
+
+/** One agent's commands. */
+export interface AgentCommands {
+  prepare(): Promise<void>;
+  start(caller: Caller, command: Command & { cwd: string }): Promise<RunningCommand>;
+  /** Ends every process. Later commands start afresh. */
+  close(): Promise<void>;
+  dispose(): Promise<void>;
+}
