@@ -11,7 +11,7 @@ export default defineConfig(
     // Control characters are everyday material for a terminal program.
     rules: { 'no-control-regex': 'off', eqeqeq: ['error', 'always', { null: 'ignore' }] },
   },
-  { files: ['bin/*.js'], languageOptions: { sourceType: 'commonjs' } },
+  { files: ['bin/*.js', '**/*.cjs'], languageOptions: { sourceType: 'commonjs' } },
   { files: ['test/**/*.{ts,tsx}'], extends: [ts.configs.recommended] },
   {
     files: ['src/**/*.{ts,tsx}'],

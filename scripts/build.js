@@ -74,3 +74,14 @@ rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 for (const [name, script] of chunks) writeFileSync(join('dist', name), script);
 writeFileSync('dist/main.txt', chunks.find(([name]) => name.startsWith('main-'))[0]);
+
+// The Windows sandbox starts each command through a program of its own.
+await build({
+  entryPoints: ['src/plugins/safety/windows/launcher/main.ts'],
+  outfile: 'dist/windows-launcher.cjs',
+  bundle: true,
+  platform: 'node',
+  target,
+  external: ['koffi'],
+  logLevel: 'warning',
+});
