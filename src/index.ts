@@ -16,6 +16,8 @@ export * from './contracts/permissions.ts';
 export * from './contracts/request-hash.ts';
 export * from './contracts/rules.ts';
 export * from './contracts/sandbox.ts';
+export * from './contracts/session-export.ts';
+export * from './contracts/session-search.ts';
 export * from './contracts/session-store.ts';
 export * from './contracts/session.ts';
 export * from './contracts/shell.ts';

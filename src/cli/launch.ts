@@ -1,11 +1,12 @@
 // Boots a tree, runs its surface, and takes the tree down again.
-import { existsSync, realpathSync } from 'node:fs';
 import { boot, type Booted, type BootOptions } from '../boot/boot.ts';
+import type { Notice } from '../contracts/interact.ts';
 import type { Launch } from '../contracts/surface.ts';
 import type { Context, Services } from '../kernel/index.ts';
 import { UsageError } from '../util/errors.ts';
 import { printError } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
+import { realFolder } from '../util/real-path.ts';
 import { reportFailure } from './failure.ts';
 import { watchLifetime, type Lifetime } from './lifetime.ts';
 
@@ -37,7 +38,7 @@ export async function withTree<T>(options: BootOptions, use: (booted: Booted) =>
 export function findSession(ctx: Context, choice: SessionChoice): string {
   const store = serviceOf(ctx, 'sessionStore');
   if (typeof choice === 'object') return store.resolve(choice.prefix);
-  const [newest] = store.list();
+  const newest = store.newest();
   if (newest) return newest.id;
   throw new UsageError(
     'NO_SESSION',
@@ -45,10 +46,13 @@ export function findSession(ctx: Context, choice: SessionChoice): string {
   );
 }
 
-/** A session continues in the folder where it began, or here if that is gone. */
-function otherFolderOf(ctx: Context, sessionId: string): string | undefined {
-  const { cwd } = serviceOf(ctx, 'sessionStore').inspect(sessionId).header;
-  return existsSync(cwd) && realpathSync(cwd) !== ctx.host.workspace ? cwd : undefined;
+/** A session continues in the folder that it belongs to, or here if that is gone. */
+function otherFolderOf(ctx: Context, sessionId: string, notices: Notice[]): string | undefined {
+  const { cwd } = serviceOf(ctx, 'sessionStore').summarize(sessionId);
+  const folder = realFolder(cwd);
+  if (!folder)
+    notices.push({ level: 'info', text: `${displayPath(cwd)} is gone, so the session continues here.` });
+  return folder === ctx.host.workspace ? undefined : folder;
 }
 
 const exitCodeOf = ({ crash, exitCode }: Lifetime) => exitCode ?? (crash && reportFailure(crash.error));
@@ -58,10 +62,11 @@ export async function launch(options: BootOptions, request: LaunchRequest): Prom
   let lifetime: Lifetime | undefined;
   const attempt = withTree(options, async ({ ctx, notices }) => {
     let sessionId = session && findSession(ctx, session);
-    const elsewhere = typeof session === 'object' && sessionId ? otherFolderOf(ctx, sessionId) : undefined;
+    const elsewhere =
+      typeof session === 'object' && sessionId ? otherFolderOf(ctx, sessionId, notices) : undefined;
     if (elsewhere) {
       notices.length = 0;
-      return { elsewhere };
+      return { elsewhere, sessionId };
     }
     if (sessionId && fork) sessionId = await serviceOf(ctx, 'sessions').fork(sessionId);
     const start: Partial<Launch> = session === 'pick' ? { pickSession: true } : { sessionId };
@@ -77,6 +82,10 @@ export async function launch(options: BootOptions, request: LaunchRequest): Prom
     lifetime?.signal.aborted ? 1 : reportFailure(error),
   );
   if (typeof outcome === 'number') return (lifetime && exitCodeOf(lifetime)) ?? outcome;
-  printError(`Continuing in ${displayPath(outcome.elsewhere)}, where the session began.`);
-  return launch({ ...options, cwd: outcome.elsewhere }, request);
+  printError(`Continuing in ${displayPath(outcome.elsewhere)}, where the session belongs.`);
+  // By its id, since a title may mean another session there.
+  return launch(
+    { ...options, cwd: outcome.elsewhere },
+    { ...request, session: { prefix: outcome.sessionId ?? '' } },
+  );
 }

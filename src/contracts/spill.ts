@@ -8,7 +8,7 @@ import type { Host } from './host.ts';
 export const RESULT_LIMIT_BYTES = 50_000;
 
 /** The one part of `$DSH_HOME` that a session's commands and file tools may read. Writers create it. */
-export const savedOutputFolder = (host: Host, sessionId: string): string =>
+export const savedOutputFolder = (host: Pick<Host, 'workspaceData'>, sessionId: string): string =>
   join(host.workspaceData, 'output', sessionId);
 
 /** Gives the file's path, or nothing if it could not be saved: an excerpt is still worth having. */

@@ -2,7 +2,7 @@
 // instead, which would refuse `dsh resume` right after a crash.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { codeOf } from './errors.ts';
+import { codeOf, ifExists } from './errors.ts';
 
 export type LockAttempt = { release: () => void; holder?: undefined } | { holder: number };
 
@@ -42,14 +42,24 @@ export function tryLock(path: string): LockAttempt {
     if (codeOf(error) === 'EEXIST') return { holder: process.pid };
     throw error;
   }
-  for (const mark of readdirSync(folder)) {
-    const [locked, pid, birth = ''] = mark.split('@');
-    if (mark === own || locked !== name) continue;
-    if (isAlive(Number(pid), birth)) {
-      release();
-      return { holder: Number(pid) };
-    }
-    rmSync(join(folder, mark), { force: true });
+  for (const other of locksBeside(dirname(path))) {
+    if (other.name !== name || other.mark === own || other.clearIfAbandoned()) continue;
+    release();
+    return { holder: other.pid };
   }
   return { release };
+}
+
+/** The marks of those who have locked a file in `parent`, dead holders included. */
+export function locksBeside(parent: string) {
+  const folder = join(parent, 'locks');
+  return (ifExists(() => readdirSync(folder)) ?? []).map((mark) => {
+    const [name = '', pid, birth = ''] = mark.split('@');
+    const clearIfAbandoned = (): boolean => {
+      if (isAlive(Number(pid), birth)) return false;
+      rmSync(join(folder, mark), { force: true });
+      return true;
+    };
+    return { mark, name, pid: Number(pid), clearIfAbandoned };
+  });
 }

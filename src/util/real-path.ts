@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import { ifExists } from './errors.ts';
@@ -18,3 +18,7 @@ export function realPath(path: string): string {
 /** Makes a path absolute as people write it: from `base`, or from the home folder after `~`. */
 export const expandPath = (path: string, base: string): string =>
   /^~(?:$|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : resolve(base, path);
+
+/** The real path of a folder, or `undefined` if no folder is there. */
+export const realFolder = (path: string): string | undefined =>
+  ifExists(() => (statSync(path).isDirectory() ? realpathSync(path) : undefined));

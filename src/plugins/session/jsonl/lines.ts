@@ -1,24 +1,47 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 
 const LINE_FEED = 10;
+const BLOCK_BYTES = 1 << 16;
 
-/** Reads a file of any size line by line. The last line is given even if nothing ends it. */
-export function* readLines(path: string, blockBytes = 1 << 20): Generator<{ text: string; ended: boolean }> {
+/** `next` is the offset of the following line. A last line that nothing ends has none. */
+interface FileLine {
+  text: string;
+  next?: number;
+}
+
+/** Reads a file of any size line by line, from the offset `position` on. */
+export function* readLines(path: string, blockBytes = BLOCK_BYTES, position = 0): Generator<FileLine> {
   const fd = openSync(path, 'r');
   try {
     const buffer = Buffer.allocUnsafe(blockBytes);
     let carried: Buffer[] = [];
-    for (let size; (size = readSync(fd, buffer)) > 0;) {
+    for (let size; (size = readSync(fd, buffer, 0, blockBytes, position)) > 0; position += size) {
       const block = buffer.subarray(0, size);
       let start = 0;
       for (let end; (end = block.indexOf(LINE_FEED, start)) !== -1; start = end + 1) {
         const line = carried.length > 0 ? Buffer.concat([...carried, block.subarray(0, end)]) : undefined;
         carried = [];
-        yield { text: line?.toString() ?? block.toString('utf8', start, end), ended: true };
+        yield { text: line?.toString() ?? block.toString('utf8', start, end), next: position + end + 1 };
       }
       if (start < size) carried.push(Buffer.from(block.subarray(start)));
     }
-    if (carried.length > 0) yield { text: Buffer.concat(carried).toString(), ended: false };
+    if (carried.length > 0) yield { text: Buffer.concat(carried).toString() };
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Where an ASCII text starts between two offsets of a file. */
+export function offsetsOf(path: string, text: string, from: number, to: number): number[] {
+  const fd = openSync(path, 'r');
+  try {
+    const offsets: number[] = [];
+    const buffer = Buffer.allocUnsafe(Math.min(to - from, BLOCK_BYTES) + text.length - 1);
+    for (let position = from; position < to; position += BLOCK_BYTES) {
+      const block = buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, position));
+      for (let at = -1; (at = block.indexOf(text, at + 1)) !== -1;) offsets.push(position + at);
+    }
+    return offsets;
   } finally {
     closeSync(fd);
   }

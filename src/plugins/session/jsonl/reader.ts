@@ -1,5 +1,5 @@
 // Reads a log as crashes and editors leave it, and tells damage that cost nothing from damage that did.
-import type { LogReader } from '../../../contracts/session-store.ts';
+import type { Bookmark, LogReader } from '../../../contracts/session-store.ts';
 import { isCoreEvent, LOG_VERSION, type LogEvent, type SessionHeader } from '../../../contracts/session.ts';
 import { DshError, UsageError } from '../../../util/errors.ts';
 import { isRecord, tryParseJson } from '../../../util/json.ts';
@@ -17,6 +17,11 @@ function readHeader(path: string): SessionHeader {
       `${path} was written by a newer dsh (format ${header.version}). Upgrade dsh.`,
     );
   }
+  if (typeof header.cwd !== 'string' || typeof header.createdAt !== 'number')
+    throw new DshError(
+      'LOG_DAMAGED',
+      `${path}:1: the header lacks its "cwd" or "createdAt". Mend that line.`,
+    );
   return header as unknown as SessionHeader;
 }
 
@@ -33,21 +38,23 @@ function salvage(text: string, seq: number): LogEvent | undefined {
   return marker === -1 ? undefined : parseEvent(text.slice(text.lastIndexOf('{"type":"', marker)));
 }
 
-function* readEvents(
+/** Starts after `bookmark`, and moves that past each event before it gives it. */
+export function* readEvents(
   path: string,
   id: string,
-  from: number,
+  bookmark: Bookmark,
+  from = 0,
   warn?: (message: string) => void,
 ): Generator<LogEvent> {
-  let lineNumber = 0;
-  let seq = 0;
+  let { line: lineNumber, seq } = bookmark;
   let firstDamaged: number | undefined;
   const damaged = (line: number, problem: string) =>
     new DshError(
       'LOG_DAMAGED',
       `${path}:${line}: ${problem}. "dsh resume ${id} --fork" continues from just before it.`,
     );
-  for (const { text, ended } of readLines(path)) {
+  for (const { text, next } of readLines(path, undefined, bookmark.offset)) {
+    const ended = next !== undefined;
     if (++lineNumber === 1 || !/\S/.test(text)) continue;
     const event = parseEvent(text) ?? (ended ? salvage(text, seq) : undefined);
     if (!event || event.seq < seq) {
@@ -60,11 +67,17 @@ function* readEvents(
       throw damaged(lineNumber, `this dsh does not know the event "${event.type}", and may need an upgrade`);
     }
     firstDamaged = undefined;
-    if (seq++ >= from) yield event;
+    bookmark.seq = ++seq;
+    // A last line without an ending is read again the next time, and then passed over as a repeat.
+    if (ended) [bookmark.offset, bookmark.line] = [next, lineNumber];
+    if (seq > from) yield event;
   }
 }
 
 /** The file's name is the id, so that a copied log is a session of its own. */
 export function openReader(path: string, id: string): LogReader {
-  return { header: { ...readHeader(path), id }, read: (from = 0, warn) => readEvents(path, id, from, warn) };
+  return {
+    header: { ...readHeader(path), id },
+    read: (from, warn) => readEvents(path, id, { offset: 0, line: 0, seq: 0 }, from, warn),
+  };
 }

@@ -1,6 +1,7 @@
 // The one writer of a log file.
 import {
   closeSync,
+  constants,
   fdatasync,
   fstatSync,
   ftruncateSync,
@@ -15,31 +16,42 @@ import { promisify } from 'node:util';
 import type { LogWriter } from '../../../contracts/session-store.ts';
 import type { LogEvent, SessionHeader } from '../../../contracts/session.ts';
 import { DshError, messageOf } from '../../../util/errors.ts';
-import { tryLock } from '../../../util/file-lock.ts';
 import { unendedTail } from './lines.ts';
 import { openReader, parseEvent } from './reader.ts';
 
 const toLines = (records: readonly object[]) =>
   Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
 
+/** The writer's hold on its log, through which the store learns of changes. */
+export interface Tenancy {
+  /** The log's file has just been made. */
+  created(): void;
+  release(): void;
+}
+
+/** Takes the log's lock, or throws. */
+export type Lock = () => Tenancy;
+
 export class JsonlWriter implements LogWriter {
   readonly header: SessionHeader;
   readonly #path: string;
+  readonly #lock: Lock;
   #fd?: number;
   #size = 0;
   #syncedSize = 0;
   #syncing = Promise.resolve();
-  #release?: () => void;
+  #tenancy?: Tenancy;
 
   /** The file is made by the first `append`. */
-  constructor(path: string, header: SessionHeader) {
+  constructor(path: string, header: SessionHeader, lock: Lock) {
     this.#path = path;
+    this.#lock = lock;
     this.header = header;
   }
 
-  static open(path: string, id: string): JsonlWriter {
-    const writer = new JsonlWriter(path, openReader(path, id).header);
-    writer.#lock();
+  static open(path: string, id: string, lock: Lock): JsonlWriter {
+    const writer = new JsonlWriter(path, openReader(path, id).header, lock);
+    writer.#tenancy = lock();
     try {
       writer.#reopen();
     } catch (error) {
@@ -73,30 +85,17 @@ export class JsonlWriter implements LogWriter {
   }
 
   async close(): Promise<void> {
-    this.#release?.();
+    this.#tenancy?.release();
     await Promise.allSettled([this.#syncing]);
     if (this.#fd !== undefined) closeSync(this.#fd);
-    this.#fd = this.#release = undefined;
-  }
-
-  #lock(): void {
-    const lock = tryLock(this.#path);
-    if (lock.holder !== undefined) {
-      const { id } = this.header;
-      const remedy = `Close it there, or continue a copy with "dsh resume ${id} --fork".`;
-      throw new DshError(
-        'SESSION_LOCKED',
-        `Session ${id} is open in another dsh (process ${lock.holder}). ${remedy}`,
-      );
-    }
-    this.#release = lock.release;
+    this.#fd = this.#tenancy = undefined;
   }
 
   /** The file appears with its first records in it, so no crash leaves a log without a header. */
   #create(bytes: Buffer): void {
     const draft = `${this.#path}.new`;
     mkdirSync(dirname(draft), { recursive: true, mode: 0o700 });
-    if (!this.#release) this.#lock();
+    this.#tenancy ??= this.#lock();
     try {
       writeFileSync(draft, bytes, { mode: 0o600 });
       renameSync(draft, this.#path);
@@ -106,11 +105,13 @@ export class JsonlWriter implements LogWriter {
     }
     this.#fd = openSync(this.#path, 'a');
     this.#size = bytes.length;
+    this.#tenancy.created();
   }
 
   /** Makes sure that the next record starts on a line of its own. */
   #reopen(): void {
-    const fd = (this.#fd = openSync(this.#path, 'a+'));
+    // It is not made anew if it was deleted just before the lock was taken.
+    const fd = (this.#fd = openSync(this.#path, constants.O_RDWR | constants.O_APPEND));
     this.#size = this.#syncedSize = fstatSync(fd).size;
     const tail = unendedTail(fd, this.#size);
     if (tail.length === 0) return;

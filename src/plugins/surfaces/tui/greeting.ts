@@ -10,7 +10,7 @@ import { recap } from '../../../view/status.ts';
 import { sessionEntry } from './commands.ts';
 
 function lastHere({ sessionStore }: Context): string[] {
-  const [newest] = sessionStore.list();
+  const newest = sessionStore.newest();
   if (!newest) return [];
   const title = oneLine(sessionEntry(sessionStore, newest).label, 40);
   return [`Last here: "${title}", ${ago(Date.now() - newest.updatedAt)} (/resume)`];

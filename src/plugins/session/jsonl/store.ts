@@ -1,0 +1,179 @@
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import {
+  checkedTitle,
+  type Bookmark,
+  type LogReader,
+  type LogWriter,
+  type SessionChanges,
+  type SessionStore,
+  type SessionSummary,
+  type StoredSession,
+} from '../../../contracts/session-store.ts';
+import type { LogEvent, SessionHeader } from '../../../contracts/session.ts';
+import { savedOutputFolder } from '../../../contracts/spill.ts';
+import type { Context } from '../../../kernel/index.ts';
+import { realFolder } from '../../../util/real-path.ts';
+import { Inventory } from './inventory.ts';
+import { canBeId, Layout, type LogPlace } from './layout.ts';
+import { openReader, readEvents } from './reader.ts';
+import { noSession, resolveName } from './resolve.ts';
+import { JsonlWriter, type Tenancy } from './writer.ts';
+
+const remedyToResume = (id: string) => `Close it there, or continue a copy with "dsh resume ${id} --fork".`;
+
+export class JsonlStore implements SessionStore {
+  readonly #ctx: Context;
+  readonly #here: string;
+  readonly #layout: Layout;
+  readonly #inventory: Inventory;
+
+  constructor(ctx: Context) {
+    this.#ctx = ctx;
+    this.#here = basename(ctx.host.workspaceData);
+    this.#layout = new Layout(ctx.host);
+    this.#inventory = new Inventory(this.#layout, ctx.host.home);
+  }
+
+  create(header: SessionHeader): LogWriter {
+    const place = { folder: this.#here, id: header.id };
+    return new JsonlWriter(this.#layout.pathOf(place), header, () =>
+      this.#lockToWrite(place, remedyToResume(place.id)),
+    );
+  }
+
+  open(id: string): LogWriter {
+    const found = this.#find(id);
+    const workspace = () => realFolder(this.summarize(id).cwd) ?? this.#ctx.host.workspace;
+    const hasMovedHere = found.folder !== this.#here && workspace() === this.#ctx.host.workspace;
+    const place = hasMovedHere ? this.#moveHere(found) : found;
+    return JsonlWriter.open(this.#layout.pathOf(place), id, () =>
+      this.#lockToWrite(place, remedyToResume(id)),
+    );
+  }
+
+  inspect(id: string): LogReader {
+    return openReader(this.#layout.pathOf(this.#find(id)), id);
+  }
+
+  follow(id: string, bookmark: Bookmark): Iterable<LogEvent> {
+    return readEvents(this.#layout.pathOf(this.#find(id)), id, bookmark);
+  }
+
+  newest(): StoredSession | undefined {
+    return existsSync(this.#ctx.host.workspaceData) ? this.#inventory.newest(this.#here) : undefined;
+  }
+
+  list({ all = false } = {}): StoredSession[] {
+    return this.#inventory.list(all ? undefined : this.#here);
+  }
+
+  changes(cursor = ''): SessionChanges {
+    const { catalog } = this.#inventory;
+    this.#inventory.refresh();
+    const added = catalog.since(cursor);
+    const sessions = new Map((added ?? this.#inventory.entries()).map((entry) => [entry.id, entry]));
+    return { sessions: [...sessions.values()], isComplete: !added, cursor: catalog.cursor() };
+  }
+
+  summarize(id: string): SessionSummary {
+    const place = this.#find(id);
+    const { createdAt, cwd } = openReader(this.#layout.pathOf(place), id).header;
+    const entry = this.#inventory.look(place);
+    if (!entry) throw noSession(id);
+    const { title, updatedAt, size } = entry;
+    return { id, title, cwd: this.#layout.workspaceOf(place.folder, cwd), createdAt, updatedAt, size };
+  }
+
+  resolve(name: string, { wholeTitle = false } = {}): string {
+    if (this.#exists({ folder: this.#here, id: name })) return name;
+    return resolveName(name, this.#inventory.list(), this.#here, wholeTitle).id;
+  }
+
+  async rename(id: string, typed: string): Promise<void> {
+    const title = checkedTitle(typed);
+    const place = this.#find(id);
+    const path = this.#layout.pathOf(place);
+    const { atime, mtime } = statSync(path);
+    const writer = JsonlWriter.open(path, id, () => this.#lockToWrite(place, 'Use /rename there.'));
+    try {
+      let seq = 0;
+      for (const event of writer.read()) seq = event.seq + 1;
+      writer.append([{ type: 'session/title', seq, time: Date.now(), data: { title }, ignorable: true }]);
+      await writer.sync();
+      utimesSync(path, atime, mtime);
+    } finally {
+      await writer.close();
+    }
+  }
+
+  async delete(id: string): Promise<void> {
+    const place = this.#find(id);
+    const path = this.#layout.pathOf(place);
+    const workspaceData = dirname(path);
+    // Throws for a file that is not ours.
+    openReader(path, id);
+    const release = this.#layout.lock(place, 'Close it there first.');
+    try {
+      rmSync(savedOutputFolder({ workspaceData }, id), { recursive: true, force: true });
+      rmSync(path);
+      this.#inventory.forget(place);
+    } finally {
+      release();
+    }
+    await this.#ctx.parallel('session/deleted', { id, workspaceData });
+  }
+
+  #exists(place: LogPlace): boolean {
+    return canBeId(place.id) && existsSync(this.#layout.pathOf(place));
+  }
+
+  #find(id: string): LogPlace {
+    const local = { folder: this.#here, id };
+    if (this.#exists(local)) return local;
+    const known = this.#inventory.catalog.withId(id);
+    if (known && this.#exists(known)) return known;
+    const found = this.#inventory.list().find((entry) => entry.id === id);
+    if (!found) throw noSession(id);
+    return found;
+  }
+
+  #lockToWrite(place: LogPlace, remedy: string): Tenancy {
+    const inventory = this.#inventory;
+    const unlock = this.#layout.lock(place, remedy);
+    const before = inventory.timeOf(place.folder);
+    let after: number | undefined;
+    return {
+      created: () => (after = inventory.timeOf(place.folder)),
+      release() {
+        try {
+          inventory.look(place);
+          if (after !== undefined) inventory.accountFor(place.folder, before, after);
+        } finally {
+          unlock();
+        }
+      },
+    };
+  }
+
+  #moveHere(from: LogPlace): LogPlace {
+    const { id } = from;
+    const to = { folder: this.#here, id };
+    const path = this.#layout.pathOf(from);
+    const output = savedOutputFolder({ workspaceData: dirname(path) }, id);
+    const movedOutput = savedOutputFolder(this.#ctx.host, id);
+    const release = this.#layout.lock(from, remedyToResume(id));
+    try {
+      this.#layout.nameThisWorkspace();
+      if (existsSync(output) && !existsSync(movedOutput)) {
+        mkdirSync(dirname(movedOutput), { recursive: true, mode: 0o700 });
+        renameSync(output, movedOutput);
+      }
+      renameSync(path, this.#layout.pathOf(to));
+      this.#inventory.forget(from);
+    } finally {
+      release();
+    }
+    return to;
+  }
+}
