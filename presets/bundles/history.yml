@@ -1,1 +1,6 @@
-plugins: []
+# Naming, finding and exporting sessions, and the storage backend that shares their library.
+plugins:
+  - { id: titles, name: dsh:session/titles }
+  - { id: session-search, name: dsh:session/search }
+  - { id: session-export, name: dsh:session/export }
+  - { id: storage-sqlite, name: dsh:session/storage-sqlite }

@@ -1,0 +1,43 @@
+// What the formats of a transcript share.
+import type { CardBody } from '../../../contracts/card.ts';
+import type { SessionSummary } from '../../../contracts/session-store.ts';
+import { displayPath } from '../../../util/paths.ts';
+import { bodyLines } from '../../../view/bodies.ts';
+import { cardParts } from '../../../view/describe.ts';
+import { dotted } from '../../../view/figures.ts';
+import { oneLine } from '../../../view/inert.ts';
+import type { CardItem, Item } from '../../../view/items.ts';
+import { span, type Line } from '../../../view/line.ts';
+
+/** Each part is empty or ends a line. */
+export interface Format {
+  opening(session: SessionSummary): string;
+  item(item: Item, previous: Item['kind'] | undefined): string;
+  closing: string;
+}
+
+export const headingOf = ({ title, id }: SessionSummary): string => oneLine(title || `Session ${id}`);
+
+export const bylineOf = ({ id, cwd, createdAt }: SessionSummary): string =>
+  oneLine(
+    dotted(
+      displayPath(cwd),
+      new Date(createdAt).toJSON().replace(/T(.{5}).*/, ' $1 UTC'),
+      `dsh session ${id}`,
+    ),
+  );
+
+export const textOfLine = ({ gutter, spans }: Line): string =>
+  gutter.text + spans.map(({ text }) => text).join('');
+
+/** A card with all of its body, and without the margins that it has in a terminal. */
+export function wholeCard(item: CardItem): { head: Line; body?: CardBody; lines: Line[] } {
+  // A pinned list shows elsewhere in a terminal, but a document has no other place for it.
+  const { head, body = item.outcome === 'not-run' ? undefined : item.card.body } = cardParts(item);
+  const hasMarks = body?.kind === 'diff' || body?.kind === 'list';
+  const lines = (body ? bodyLines(body, 'whole') : []).map((line) => ({
+    ...line,
+    gutter: span(hasMarks ? line.gutter.text.slice(2) : '', line.gutter.tone),
+  }));
+  return { head, body, lines };
+}

@@ -1,0 +1,58 @@
+// A transcript as Markdown. The model's words are Markdown already, and everything else is kept from becoming so.
+import { describe } from '../../../view/describe.ts';
+import { inert } from '../../../view/inert.ts';
+import type { Item } from '../../../view/items.ts';
+import type { Line } from '../../../view/line.ts';
+import { bylineOf, headingOf, textOfLine, wholeCard, type Format } from './format.ts';
+
+const escape = (text: string) => text.replace(/[\\`*_[\]<>#|~&]/g, '\\$&');
+const quote = (text: string) => text.replace(/^/gm, '> ').replace(/^> $/gm, '>');
+const prose = (lines: readonly Line[]) => lines.map((line) => escape(textOfLine(line).trim())).join('\\\n');
+
+function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+/** A reply that was cut off inside a code block must not swallow the rest of the document. */
+function withFenceClosed(text: string): string {
+  let open: string | undefined;
+  for (const [, indent = '', fence = '', rest = ''] of text.matchAll(
+    /^( {0,3})(`{3,}(?!.*`)|~{3,})(.*)$/gm,
+  )) {
+    if (open === undefined) open = indent + fence;
+    else if (fence.startsWith(open.trim()) && !rest.trim()) open = undefined;
+  }
+  return open === undefined ? text : `${text}\n${open}`;
+}
+
+function blockOf(item: Item): string {
+  switch (item.kind) {
+    case 'user':
+      return `## You\n\n${quote(inert(item.text).trim())}`;
+    case 'text':
+      return withFenceClosed(inert(item.text).trim());
+    case 'reasoning':
+      return quote(`**Thought**\n\n${inert(item.text).trim()}`);
+    case 'card': {
+      const { head, body, lines } = wholeCard(item);
+      if (lines.length === 0) return prose([head]);
+      if (body?.kind !== 'diff') return `${prose([head])}\n\n${fenced(lines.map(textOfLine).join('\n'))}`;
+      const hunks = body.hunks.flatMap((hunk) => [
+        `@@ -${hunk.oldStart} +${hunk.newStart} @@`,
+        ...hunk.lines,
+      ]);
+      return `${prose([head])}\n\n${fenced(inert(hunks.join('\n')), 'diff')}`;
+    }
+    default:
+      return prose(describe(item));
+  }
+}
+
+export const markdown: Format = {
+  opening: (session) => `# ${escape(headingOf(session))}\n\n${escape(bylineOf(session))}\n`,
+  item: (item, previous) =>
+    `${previous === 'user' && item.kind !== 'user' ? '\n## dsh\n' : ''}\n${blockOf(item)}\n`,
+  closing: '',
+};
