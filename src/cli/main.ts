@@ -5,6 +5,7 @@ import { reportFailure } from './failure.ts';
 import { addSharedOptions, attachDashedTask, type SharedOptions } from './options.ts';
 import { resume } from './resume.ts';
 import { run } from './run.ts';
+import { addSessionsCommand } from './sessions-command.ts';
 
 const EXAMPLES = `
 Examples:
@@ -30,10 +31,11 @@ async function dispatch(argv: string[]): Promise<number> {
   });
   program
     .command('resume [id] [prompt...]')
-    .description('continue a session, by its id or the start of it, or pick one')
+    .description('continue a session, by its id, its title or the start of either, or pick one')
     .action((id: string | undefined, words: string[]) => {
       work = () => resume(id, words, options());
     });
+  addSessionsCommand(program, (chosen) => (work = chosen));
   program
     .command('demo')
     .description('watch a scripted model fix a bug; needs no key and no network')
