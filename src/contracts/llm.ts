@@ -129,6 +129,17 @@ export interface Provider {
   adapterDefaults?: JsonObject;
 }
 
+/** A provider as it is shown to a person, without its key. */
+export interface ProviderListing {
+  name: string;
+  /** The name under which `credentials` finds its key. Absent if config holds the key itself. */
+  keyName?: string;
+  /** Where its key comes from, if it has one. */
+  keySource?: string;
+  /** The configured model is its own, or else it is the first. */
+  isDefault: boolean;
+}
+
 /** A model with its adapter fixed, so that a change of plugins cannot split one request between two. */
 export interface PinnedModel {
   info: ModelInfo;
@@ -158,6 +169,8 @@ export interface AsideReply {
 export interface Llm {
   registerAdapter(wire: string, adapter: Adapter): Dispose;
   registerProvider(provider: Provider): Dispose;
+  /** In the order of preference. */
+  providers(): ProviderListing[];
   /** The command line's model, else the session's last, else the configured one, else the first with a key. */
   select(session: Session): ModelConfig;
   /** Throws a `UsageError` if the provider, its adapter or its key is missing. */

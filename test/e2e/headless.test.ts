@@ -79,7 +79,7 @@ test.each([
 test('a missing key names the variable, and exits with 2', async () => {
   expect(await runDsh(makePlace(), ['-p', 'x'])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('Set DEEPSEEK_API_KEY'),
+    stderr: expect.stringContaining('or set DEEPSEEK_API_KEY'),
   });
 });
 

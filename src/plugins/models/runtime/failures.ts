@@ -7,10 +7,11 @@ import { isRecord } from '../../../util/json.ts';
 export interface Server {
   label: string;
   baseUrl: URL;
-  /** How the user changes the base URL, and the key. */
+  /** How the user changes the base URL. */
   baseUrlSource: string;
-  keySource: string;
-  apiKey?: string;
+  key?: { value: string; source: string };
+  /** How the user gives a key, or replaces it. */
+  keyAdvice: string;
 }
 
 const DETAIL_LENGTH = 400;
@@ -64,9 +65,10 @@ function wording(
 ): [what: string, next?: string] {
   switch (code) {
     case 'AUTH':
-      return server.apiKey
-        ? [`rejected the key from ${server.keySource}`, 'Check the key.']
-        : ['wants a key', `Set ${server.keySource}.`];
+      return [
+        server.key ? `rejected the key from ${server.key.source}` : 'wants a key',
+        `${server.keyAdvice}.`,
+      ];
     case 'QUOTA':
       return ['says that the account has no balance left', 'Top it up, then continue the session.'];
     case 'RATE_LIMIT':
@@ -97,7 +99,8 @@ export function providerFailure(
   const status = httpStatus ?? innerStatus;
   const code = classify(status, detail, tags);
   // Some providers quote the key that they reject.
-  const safe = server.apiKey && server.apiKey.length > 7 ? detail.replaceAll(server.apiKey, '[key]') : detail;
+  const key = server.key?.value ?? '';
+  const safe = key.length > 7 ? detail.replaceAll(key, '[key]') : detail;
   const said = safe.replace(/\s+/g, ' ').trim().slice(0, DETAIL_LENGTH);
   const evidence = [status, said && `"${said}"`].filter(Boolean).join(': ');
   const [what, next] = wording(code, status, server);

@@ -1,12 +1,20 @@
 // The `llm` service: joins a provider, its key and its adapter into a model that can be called.
 import * as v from 'valibot';
-import type { Adapter, Llm, ModelConfig, PinnedModel, Provider } from '../../../contracts/llm.ts';
+import type {
+  Adapter,
+  Llm,
+  ModelConfig,
+  PinnedModel,
+  Provider,
+  ProviderListing,
+} from '../../../contracts/llm.ts';
 import type { Session } from '../../../contracts/session.ts';
 import { definePlugin, perCaller, ScopedRegistry, type Context } from '../../../kernel/index.ts';
 import { UsageError } from '../../../util/errors.ts';
 import { askAside } from './aside.ts';
-import { chooseModel, keyHint } from './choice.ts';
+import { chooseModel, providerIn } from './choice.ts';
 import type { Server } from './failures.ts';
+import { findKey, howToGiveKey, keyNameOf } from './key.ts';
 import { Transport } from './transport.ts';
 
 /** For a model that the catalogue lacks. */
@@ -32,8 +40,18 @@ export default definePlugin({
     const transport = new Transport(config, `dsh/${host.version}`);
     ctx.effect(() => () => transport.close());
 
-    const keyOf = ({ apiKey, apiKeyEnv }: Provider) =>
-      apiKey?.trim() || (apiKeyEnv ? ctx.credentials.resolve(apiKeyEnv) : undefined);
+    const keyOf = (provider: Provider) => findKey(provider, ctx.credentials);
+
+    function listProviders(): ProviderListing[] {
+      const all = [...providers.values()];
+      const usual = providerIn(config.model ?? '', all) ?? all[0];
+      return all.map((provider) => ({
+        name: provider.name,
+        keyName: keyNameOf(provider),
+        keySource: keyOf(provider)?.source,
+        isDefault: provider === usual,
+      }));
+    }
 
     function select(session: Session): ModelConfig {
       const last = session.last('request/header')?.data.header.config;
@@ -47,14 +65,14 @@ export default definePlugin({
 
     function serverOf(provider: Provider): Server {
       const { name, label = name, apiKeyEnv, baseUrlEnv } = provider;
-      const apiKey = keyOf(provider);
-      const keySource = provider.apiKey || !apiKeyEnv ? `providers.${name}.apiKey` : apiKeyEnv;
-      if (!apiKey && apiKeyEnv && !provider.keyOptional)
-        throw new UsageError('NO_KEY', `${label} needs a key. ${keyHint(apiKeyEnv)}.`);
-      if (apiKey && /[^ -~]/.test(apiKey))
+      const key = keyOf(provider);
+      const keyAdvice = key?.howToReplace ?? howToGiveKey(provider);
+      if (!key && apiKeyEnv && !provider.keyOptional)
+        throw new UsageError('NO_KEY', `${label} needs a key. ${keyAdvice}.`);
+      if (key && /[^ -~]/.test(key.value))
         throw new UsageError(
           'INVALID_KEY',
-          `The key in ${keySource} holds a character that no key has. Copy it again.`,
+          `The key from ${key.source} holds a character that no key has. ${keyAdvice}.`,
         );
       const fromEnv = baseUrlEnv ? host.env(baseUrlEnv) : undefined;
       const baseUrlSource =
@@ -67,7 +85,7 @@ export default definePlugin({
           `${baseUrlSource} must be a URL that starts with https:// or http://.`,
         );
       }
-      return { label, baseUrl, baseUrlSource, keySource, apiKey };
+      return { label, baseUrl, baseUrlSource, key, keyAdvice };
     }
 
     function pin(chosen: ModelConfig): PinnedModel {
@@ -104,9 +122,11 @@ export default definePlugin({
         caller.effect(() => {
           if (providers.has(provider.name))
             throw new UsageError('DUPLICATE', `The provider "${provider.name}" is registered twice.`);
+          ctx.credentials.protect({ name: provider.apiKeyEnv, value: provider.apiKey });
           providers.set(provider.name, provider);
           return () => providers.delete(provider.name);
         }),
+      providers: listProviders,
       select,
       pin,
       ask: (request) => askAside(caller, request),

@@ -35,7 +35,7 @@ export class Transport {
   endpoint(server: Server): Endpoint {
     return {
       label: server.label,
-      apiKey: server.apiKey,
+      apiKey: server.key?.value,
       events: (path, headers, call) => this.#events(server, path, headers, call),
       failure: (payload) => providerFailure(server, payload),
     };
