@@ -34,7 +34,7 @@ const [ok, warn, fail] = [finding('ok'), finding('warn'), finding('fail')];
 async function checkProgram(path: string | undefined, remedy: string, problem = fail): Promise<Finding> {
   if (path === undefined) return problem('It is not installed.', remedy);
   try {
-    const options = { cwd: dirname(path), timeout: PROGRAM_LIMIT_MS };
+    const options = { cwd: dirname(path), env: { PATH: process.env.PATH }, timeout: PROGRAM_LIMIT_MS };
     const { stdout } = await promisify(execFile)(path, ['--version'], options);
     return ok(`${/\d+(?:\.\d+)+/.exec(stdout)?.[0] ?? 'An unknown version'} at ${displayPath(path)}`);
   } catch (error) {

@@ -95,7 +95,8 @@ export class DrivenAgent implements Agent {
   }
 
   #enqueue(target: InboxQueue, input: string | Message, start = this.inbox[target].length): void {
-    const inserted = [typeof input === 'string' ? userMessage(input) : input];
+    const message = typeof input === 'string' ? userMessage(input) : input;
+    const inserted = [this.ctx.get('credentials')?.redact(message) ?? message];
     this.session.append('agent/inbox/spliced', { target, start, inserted });
   }
 

@@ -43,7 +43,7 @@ export default definePlugin({
     const folderOf = ({ workdir }: BashArguments) =>
       workdir ? expandPath(workdir, host.workspace) : host.workspace;
     const outputFor = ({ agent }: ToolRun) =>
-      new CommandOutput(savedOutputFolder(host, agent.id), savedMebibytes);
+      new CommandOutput(savedOutputFolder(host, agent.id), savedMebibytes, ctx.get('credentials'));
 
     async function start(args: BashArguments, run: ToolRun, output: CommandOutput): Promise<Execution> {
       const onOutput = output.add.bind(output);

@@ -3,6 +3,7 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import type { CardBody } from '../../../contracts/card.ts';
+import type { Credentials, StreamRedactor } from '../../../contracts/credentials.ts';
 import { omissionNotice, RESULT_LIMIT_BYTES } from '../../../contracts/spill.ts';
 import { randomId } from '../../../util/ids.ts';
 import { headOf, joinSections, tailOf } from '../../../util/text.ts';
@@ -85,6 +86,8 @@ function countLineFeeds(text: string): number {
 
 export class CommandOutput {
   readonly #decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
+  /** Secrets go first, since an excerpt could cut one in two, and the saved file is seen by nothing later. */
+  readonly #redactors: Record<'stdout' | 'stderr', StreamRedactor | undefined>;
   readonly #saved: SavedOutput;
   readonly #savedMebibytes: number;
   #unread = { stdout: new Excerpt(), stderr: new Excerpt() };
@@ -92,18 +95,22 @@ export class CommandOutput {
   #lineFeeds = 0;
   #textBytes = 0;
 
-  constructor(folder: string, savedMebibytes: number) {
+  constructor(folder: string, savedMebibytes: number, credentials?: Credentials) {
+    this.#redactors = { stdout: credentials?.redactStream(), stderr: credentials?.redactStream() };
     this.#saved = new SavedOutput(folder, savedMebibytes * MEBIBYTE);
     this.#savedMebibytes = savedMebibytes;
   }
 
   add(bytes: Buffer, stream: 'stdout' | 'stderr'): void {
-    this.#addText(this.#decoders[stream].write(bytes), stream);
-    this.#saved.add(bytes, this.#textBytes > TEXT_LIMIT_BYTES);
+    this.#keep(this.#redactors[stream]?.push(bytes) ?? bytes, stream);
   }
 
   end(): void {
-    for (const stream of ['stdout', 'stderr'] as const) this.#addText(this.#decoders[stream].end(), stream);
+    for (const stream of ['stdout', 'stderr'] as const) {
+      const held = this.#redactors[stream]?.end();
+      if (held) this.#keep(held, stream);
+      this.#addText(this.#decoders[stream].end(), stream);
+    }
     this.#saved.close();
   }
 
@@ -128,6 +135,11 @@ export class CommandOutput {
   body(): CardBody & { kind: 'output' } {
     const text = this.#latest.replace(/^[\udc00-\udfff]/, '');
     return { kind: 'output', text, lines: this.#lineFeeds + (text === '' || text.endsWith('\n') ? 0 : 1) };
+  }
+
+  #keep(bytes: Buffer, stream: 'stdout' | 'stderr'): void {
+    this.#addText(this.#decoders[stream].write(bytes), stream);
+    this.#saved.add(bytes, this.#textBytes > TEXT_LIMIT_BYTES);
   }
 
   #addText(text: string, stream: 'stdout' | 'stderr'): void {
