@@ -78,6 +78,19 @@ async function dispatch(argv: string[]): Promise<number> {
     .action((id: string | undefined, _, command: Command) => {
       work = async () => (await import('./log.ts')).printRequest(id, options(command));
     });
+  // Commander would repeat a stray argument in its error, and here that is likely a key.
+  const keyCommand = (name: string) =>
+    program.command(`${name} [provider]`).allowUnknownOption().allowExcessArguments();
+  keyCommand('login')
+    .description("store a provider's key, which is typed or piped in")
+    .action((_name, _options, { args }: Command) => {
+      work = async () => (await import('./login.ts')).login(args, options());
+    });
+  keyCommand('logout')
+    .description("remove a provider's stored key")
+    .action((_name, _options, { args }: Command) => {
+      work = async () => (await import('./logout.ts')).logout(args, options());
+    });
   const permissions = program
     .command('permissions')
     .description('list or remove the rules that "always" saved for this folder');
