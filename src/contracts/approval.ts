@@ -5,6 +5,8 @@ import type { ToolCall } from './tools.ts';
 export interface ApprovalQuestion extends Omit<Question, 'choices'> {
   /** The `--allow` rules that would make asking needless. Named when there is nobody to ask. */
   rules?: readonly string[];
+  /** A plain yes covers more than this call: `label` says what, and `save` runs if the user gives it. */
+  lasting?: { label: string; save(): void };
   /** Offers "always". `save` runs if the user picks it. */
   always?: { label: string; detail?: string; save(): Promise<void> };
 }

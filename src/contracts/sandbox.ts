@@ -28,6 +28,8 @@ export interface Escalation {
   writes?: readonly string[];
   /** What the pattern of a rule such as `web_fetch(HOST)` is matched against, if there is no command. */
   target?: string;
+  /** What the tool itself fetches. Patterns are then read as hosts, and a deny rule for the network blocks it. */
+  url?: string;
   /** The model's reason. */
   justification?: string;
   /** What the user is shown, such as a diff. By default it is the command. */

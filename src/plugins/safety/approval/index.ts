@@ -7,8 +7,8 @@ import { type Context, definePlugin } from '../../../kernel/index.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { randomId } from '../../../util/ids.ts';
 
-const choicesFor = (always: ApprovalQuestion['always']): Choice[] => [
-  { id: 'once', key: 'y', label: 'allow once' },
+const choicesFor = ({ lasting, always }: ApprovalQuestion): Choice[] => [
+  { id: 'once', key: 'y', label: lasting?.label ?? 'allow once' },
   ...(always ? [{ id: 'always', key: 'a', label: always.label, detail: always.detail }] : []),
   { id: 'deny', key: 'n', label: 'deny' },
   { id: 'message', key: 'm', label: 'deny with a message', input: 'Message for the model' },
@@ -21,15 +21,18 @@ function nobodyToAsk(call: ToolCall, rules: readonly string[] = []): string {
 }
 
 async function ask(ctx: Context, call: ToolCall, approval: ApprovalQuestion): Promise<Verdict> {
-  const { rules, always, ...question } = approval;
+  const { rules, lasting, always, ...question } = approval;
   const interact = ctx.get('interact');
   if (!interact?.canAsk) {
     interact?.notify({ level: 'warning', text: nobodyToAsk(call, rules) });
     return { outcome: 'unavailable' };
   }
-  const answer = await interact.select({ ...question, choices: choicesFor(always) }, call.signal);
+  const answer = await interact.select({ ...question, choices: choicesFor(approval) }, call.signal);
   if (!answer || call.signal.aborted) return { outcome: 'cancelled' };
-  if (answer.id === 'once') return { outcome: 'allowed-once' };
+  if (answer.id === 'once') {
+    lasting?.save();
+    return { outcome: 'allowed-once' };
+  }
   if (answer.id === 'always' && always) {
     // The consent to this call stands even if it cannot be remembered.
     await always.save().catch((error: unknown) => {

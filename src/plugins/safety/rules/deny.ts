@@ -5,7 +5,7 @@ import type { ValidToolCall } from '../../../contracts/tools.ts';
 import { displayPath, isWithin } from '../../../util/paths.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
 import { matchesDenyPattern, surveyCommand } from './denied-commands.ts';
-import { fitsText } from './words.ts';
+import { fitsTarget } from './targets.ts';
 
 export interface Setting {
   workspace: string;
@@ -31,6 +31,7 @@ export function denyingRule(rules: readonly Rule[], call: ValidToolCall, setting
     reads = [],
     writes = [],
     target,
+    url,
   } = call.escalation ?? {};
   const survey = command === undefined ? undefined : surveyCommand(command);
   const runs = (pattern: string) => survey !== undefined && matchesDenyPattern(pattern, survey);
@@ -46,10 +47,9 @@ export function denyingRule(rules: readonly Rule[], call: ValidToolCall, setting
 
   function aimsAt(pattern: string): boolean {
     const paths = [...reads, ...writes].flatMap((path) => [path, displayPath(path, setting.workspace)]);
-    const subjects = target === undefined ? paths : [target, ...paths];
-    return (
-      runs(pattern) || subjects.some((subject) => fitsText(pattern.toLowerCase(), subject.toLowerCase()))
-    );
+    const aims = paths.map((path) => ({ target: path }));
+    const own = target === undefined && url === undefined ? [] : [{ target, url }];
+    return runs(pattern) || [...own, ...aims].some((aim) => fitsTarget(pattern, aim, 'deny'));
   }
 
   return rules.find((rule) => {
@@ -57,7 +57,8 @@ export function denyingRule(rules: readonly Rule[], call: ValidToolCall, setting
       case 'network':
       case 'unsandboxed': {
         // Leaving the sandbox brings the network with it.
-        const asks = asksFor(rule.kind) || asksFor('unsandboxed');
+        const asks =
+          asksFor(rule.kind) || asksFor('unsandboxed') || (rule.kind === 'network' && url !== undefined);
         return rule.pattern === undefined ? asks : (asks || setting.isUnconfined) && runs(rule.pattern);
       }
       case 'read':

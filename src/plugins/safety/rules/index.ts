@@ -6,6 +6,7 @@ import type { ToolDecision, ValidToolCall } from '../../../contracts/tools.ts';
 import { type Context, definePlugin } from '../../../kernel/index.ts';
 import { messageOf, UsageError } from '../../../util/errors.ts';
 import { RememberedRules } from './remembered.ts';
+import { approvedTargets } from './session-consent.ts';
 
 const loadJudge = () => import('./judge.ts');
 
@@ -58,7 +59,7 @@ function joinQuestions(
 
 export default definePlugin({
   name: 'rules',
-  inject: ['host', 'permissions', 'tools'],
+  inject: ['host', 'permissions', 'sessions', 'tools'],
   Config: v.strictObject({
     allow: v.optional(v.array(v.string()), []),
     deny: v.optional(v.array(v.string()), []),
@@ -72,6 +73,7 @@ export default definePlugin({
     warnOfUnknownTools(ctx, [...allow, ...deny]);
 
     const remembered = new RememberedRules(ctx);
+    const approvedIn = ctx.sessions.fold(approvedTargets);
     ctx.provide('rules', {
       allow,
       deny,
@@ -94,10 +96,11 @@ export default definePlugin({
       if (decision.kind === 'deny' || !(toolAsks || call.escalation?.grants.length)) return decision;
 
       const other = decision.kind === 'ask' ? decision.question : undefined;
+      const consent = { host, allow: [...allow, ...approvedIn(call.agent.session)], remembered };
       const own =
         preset.approval === 'never'
           ? undefined
-          : await (await loadJudge()).questionFor(call, toolAsks, { host, allow, remembered });
+          : await (await loadJudge()).questionFor(call, toolAsks, consent);
       const question = own && other ? joinQuestions(own, other) : (own ?? other);
       return question ? { kind: 'ask', question } : { kind: 'allow' };
     }

@@ -17,6 +17,17 @@ export interface Consent {
   remembered: RememberedRules;
 }
 
+/** Only where the target is all that is asked about, and could not be taken for a wildcard. */
+function lastingConsent({ agent, name, escalation }: ValidToolCall): ApprovalQuestion['lasting'] {
+  const { target, command, grants = [] } = escalation ?? {};
+  if (target === undefined || target.includes('*') || command !== undefined || grants.length > 0)
+    return undefined;
+  return {
+    label: `allow ${target} for this session`,
+    save: () => void agent.session.append('approval/target', { toolName: name, target }),
+  };
+}
+
 /** The question about what no allow rule covers, if anything is left. */
 export async function questionFor(
   call: ValidToolCall,
@@ -41,6 +52,7 @@ export async function questionFor(
     works && isLegible && remembered.canSave && suggested.every((rule) => isFitToRemember(rule, host));
   return {
     ...wordQuestion(call, needs, workspace),
+    lasting: lastingConsent(call),
     ...(works && { rules: texts }),
     ...(canRemember && {
       always: { ...wordAlways(suggested, workspace), save: () => remembered.save(texts) },

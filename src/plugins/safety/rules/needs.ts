@@ -4,7 +4,7 @@ import type { Escalation, Grant } from '../../../contracts/sandbox.ts';
 import type { ValidToolCall } from '../../../contracts/tools.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { coversCommand } from './allowed-commands.ts';
-import { fitsText } from './words.ts';
+import { fitsTarget } from './targets.ts';
 
 export type Need = Grant | { kind: 'tool'; name: string };
 type PatternNeed = Exclude<Need, { path: string }>;
@@ -36,6 +36,6 @@ export function isAllowed(need: Need, rules: readonly Rule[], escalation?: Escal
   const patterns = patternsFor(need, rules);
   const command = commandOf(escalation);
   if (command !== undefined) return coversCommand(patterns, command);
-  const target = need.kind === 'tool' ? (escalation?.target ?? '') : '';
-  return patterns.some((pattern) => fitsText(pattern.toLowerCase(), target.toLowerCase()));
+  const aim = need.kind === 'tool' && escalation ? escalation : {};
+  return patterns.some((pattern) => fitsTarget(pattern, aim, 'allow'));
 }

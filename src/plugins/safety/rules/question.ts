@@ -16,7 +16,9 @@ function actionOf(need: Need, { escalation }: ValidToolCall, workspace: string):
     case 'unsandboxed':
       return 'run outside the sandbox';
     case 'tool':
-      return escalation?.target === undefined ? 'run' : `use ${escalation.target}`;
+      return escalation?.target === undefined
+        ? 'run'
+        : `${escalation.url ? 'reach' : 'use'} ${escalation.target}`;
     default: {
       const path = need.path === workspace ? 'the workspace' : displayPath(need.path, workspace);
       return `${need.kind === 'read' ? 'read' : 'write to'} ${path}`;

@@ -86,9 +86,9 @@ export function suggestRules(need: Need, allowed: readonly Rule[], escalation?: 
   return patterns.map((pattern) => ({ ...need, pattern }));
 }
 
-/** One key must never give away every command, a whole home or workspace, or dsh's own records. */
+/** One key must never give away every command or target, a whole home or workspace, or dsh's own records. */
 export function isFitToRemember(rule: Rule, host: Host): boolean {
-  if (rule.kind === 'tool') return rule.pattern !== '*';
+  if (rule.kind === 'tool') return !rule.pattern?.includes('*');
   if (!('path' in rule)) return 'pattern' in rule && rule.pattern !== undefined;
   const dshHome = realPath(host.home);
   const holdsTooMuch = [host.workspace, realPath(homedir()), dshHome].some((folder) =>
