@@ -1,1 +1,2 @@
-plugins: []
+plugins:
+  - { id: web-fetch, name: dsh:tools/web-fetch }
