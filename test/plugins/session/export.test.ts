@@ -28,13 +28,17 @@ async function exported(place, id, format) {
 test('Markdown has every turn whole, and no content breaks out of its place', async () => {
   const place = makePlace();
   const printed = `\`\`\`\n# not a heading\n${'line\n'.repeat(50)}end`;
-  const cards = [outputCard('rm *.o *.a', `\x1b[31m${printed}`), diffCard('a.js')];
+  const cards = [
+    outputCard('rm *.o *.a', `\x1b[31m${printed}`),
+    diffCard('a.js'),
+    outputCard('cd a\nmake', ''),
+  ];
   const { id } = await storeSession(place, '# Fix <b>\n```', { cards, reply: 'Cut off:\n```js\nlet' });
   for (const turn of [2, 3, 4, 5]) await storeSession(place, `Turn ${turn}`, { resume: id });
   const tokens = marked.lexer((await exported(place, id, 'markdown')).text);
   const texts = (type) => tokens.filter((token) => token.type === type).map(({ text }) => text);
   expect(texts('heading')).toEqual(['\\# Fix \\<b\\> \\`\\`\\`', ...Array(5).fill(['You', 'dsh']).flat()]);
-  expect(texts('code')).toEqual([printed, '@@ -1 +1 @@\n-old\n+new', 'let']);
+  expect(texts('code')).toEqual([printed, '@@ -1 +1 @@\n-old\n+new', 'cd a\nmake', 'let']);
   expect(texts('paragraph')).toContain('✓ rm \\*.o \\*.a');
 });
 

@@ -5,7 +5,7 @@ import { displayPath } from '../../../util/paths.ts';
 import { bodyLines } from '../../../view/bodies.ts';
 import { cardParts } from '../../../view/describe.ts';
 import { dotted } from '../../../view/figures.ts';
-import { oneLine } from '../../../view/inert.ts';
+import { inert, oneLine } from '../../../view/inert.ts';
 import type { CardItem, Item } from '../../../view/items.ts';
 import { span, type Line } from '../../../view/line.ts';
 
@@ -30,8 +30,11 @@ export const bylineOf = ({ id, cwd, createdAt }: SessionSummary): string =>
 export const textOfLine = ({ gutter, spans }: Line): string =>
   gutter.text + spans.map(({ text }) => text).join('');
 
-/** A card with all of its body, and without the margins that it has in a terminal. */
-export function wholeCard(item: CardItem): { head: Line; body?: CardBody; lines: Line[] } {
+/**
+ * A card with all of its body, and without the margins that it has in a terminal. `subject` is there if the head
+ * had no room for it, as with a command of several lines.
+ */
+export function wholeCard(item: CardItem): { head: Line; subject?: string; body?: CardBody; lines: Line[] } {
   // A pinned list shows elsewhere in a terminal, but a document has no other place for it.
   const { head, body = item.outcome === 'not-run' ? undefined : item.card.body } = cardParts(item);
   const hasMarks = body?.kind === 'diff' || body?.kind === 'list';
@@ -39,5 +42,6 @@ export function wholeCard(item: CardItem): { head: Line; body?: CardBody; lines:
     ...line,
     gutter: span(hasMarks ? line.gutter.text.slice(2) : '', line.gutter.tone),
   }));
-  return { head, body, lines };
+  const subject = inert(item.card.subject).trim();
+  return { head, subject: textOfLine(head).includes(subject) ? undefined : subject, body, lines };
 }

@@ -52,11 +52,15 @@ const linesHtml = (lines: readonly Line[]) =>
   lines.map((line) => `<div class="line">${spansHtml(line)}</div>`).join('');
 
 function cardHtml(item: CardItem): string {
-  const { head, body, lines } = wholeCard(item);
-  if (lines.length === 0) return `<div class="action">${linesHtml([head])}</div>`;
+  const { head, subject, body, lines } = wholeCard(item);
+  const parts = [
+    subject && `<pre>${escape(subject)}</pre>`,
+    lines.length > 0 && `<div class="body">${linesHtml(lines)}</div>`,
+  ].filter(Boolean);
+  if (parts.length === 0) return `<div class="action">${linesHtml([head])}</div>`;
   const isOpen = (body?.kind !== 'output' || item.outcome !== 'done') && lines.length <= OPEN_LINES;
   const summary = `<summary class="line">${spansHtml(head)}</summary>`;
-  return `<details class="action"${isOpen ? ' open' : ''}>${summary}<div class="body">${linesHtml(lines)}</div></details>`;
+  return `<details class="action"${isOpen ? ' open' : ''}>${summary}${parts.join('')}</details>`;
 }
 
 function itemHtml(item: Item): string {

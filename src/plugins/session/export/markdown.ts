@@ -1,7 +1,7 @@
 // A transcript as Markdown. The model's words are Markdown already, and everything else is kept from becoming so.
 import { describe } from '../../../view/describe.ts';
 import { inert } from '../../../view/inert.ts';
-import type { Item } from '../../../view/items.ts';
+import type { CardItem, Item } from '../../../view/items.ts';
 import type { Line } from '../../../view/line.ts';
 import { bylineOf, headingOf, textOfLine, wholeCard, type Format } from './format.ts';
 
@@ -27,6 +27,17 @@ function withFenceClosed(text: string): string {
   return open === undefined ? text : `${text}\n${open}`;
 }
 
+function* cardBlocks(item: CardItem): Generator<string> {
+  const { head, subject, body, lines } = wholeCard(item);
+  yield prose([head]);
+  if (subject) yield fenced(subject);
+  if (lines.length === 0) return;
+  if (body?.kind === 'diff') {
+    const hunks = body.hunks.flatMap((hunk) => [`@@ -${hunk.oldStart} +${hunk.newStart} @@`, ...hunk.lines]);
+    yield fenced(inert(hunks.join('\n')), 'diff');
+  } else yield fenced(lines.map(textOfLine).join('\n'));
+}
+
 function blockOf(item: Item): string {
   switch (item.kind) {
     case 'user':
@@ -35,16 +46,8 @@ function blockOf(item: Item): string {
       return withFenceClosed(inert(item.text).trim());
     case 'reasoning':
       return quote(`**Thought**\n\n${inert(item.text).trim()}`);
-    case 'card': {
-      const { head, body, lines } = wholeCard(item);
-      if (lines.length === 0) return prose([head]);
-      if (body?.kind !== 'diff') return `${prose([head])}\n\n${fenced(lines.map(textOfLine).join('\n'))}`;
-      const hunks = body.hunks.flatMap((hunk) => [
-        `@@ -${hunk.oldStart} +${hunk.newStart} @@`,
-        ...hunk.lines,
-      ]);
-      return `${prose([head])}\n\n${fenced(inert(hunks.join('\n')), 'diff')}`;
-    }
+    case 'card':
+      return [...cardBlocks(item)].join('\n\n');
     default:
       return prose(describe(item));
   }

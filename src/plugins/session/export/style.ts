@@ -44,7 +44,8 @@ pre code { padding: 0; font-size: inherit; }
 summary { cursor: pointer; list-style: none; }
 summary::after { content: " ▸"; color: var(--muted); }
 [open] > summary::after { content: " ▾"; }
-.body { margin: .4rem 0 .75rem 2ch; padding: .5rem 0; }
+.body, .action pre { margin: .4rem 0 .75rem 2ch; }
+.body { padding: .5rem 0; }
 .body .line { padding: 0 .75rem; text-indent: 0; }
 .body .line:has(.added) { background: var(--added); }
 .body .line:has(.removed) { background: var(--removed); }

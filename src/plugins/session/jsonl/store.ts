@@ -170,6 +170,8 @@ export class JsonlStore implements SessionStore {
         renameSync(output, movedOutput);
       }
       renameSync(path, this.#layout.pathOf(to));
+      // Even if nothing more is said, it is now the newest here, and indexes must see that it changed.
+      utimesSync(this.#layout.pathOf(to), new Date(), new Date());
       this.#inventory.forget(from);
     } finally {
       release();
