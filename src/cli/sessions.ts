@@ -125,8 +125,13 @@ async function print({ ctx, store, words: [name] }: Call, format: ExportFormat):
   if (id === undefined)
     throw new UsageError('NO_SESSION', 'There is no session in this folder. Name one by its id.');
   const needsEscapes = format === 'json' || (format === 'jsonl' && process.stdout.isTTY);
-  for await (const piece of serviceOf(ctx, 'sessionExport').render(id, format))
+  // Once the reader has gone, as `head` does, the rest is not worth rendering.
+  const readerGone = new AbortController();
+  process.stdout.on('error', () => readerGone.abort());
+  for await (const piece of serviceOf(ctx, 'sessionExport').render(id, format)) {
     await printOutput(needsEscapes ? inertJson(piece) : piece);
+    if (readerGone.signal.aborted) return;
+  }
 }
 
 function formatOf({ format = 'markdown' }: SessionsOptions): ExportFormat {
