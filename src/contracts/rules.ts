@@ -22,7 +22,8 @@ export interface Rules {
   forget(rule: string): Promise<void>;
 }
 
-const GRANT_SYNTAX = 'A grant is network, unsandboxed, read(PATH) or write(PATH).';
+const GRANT_SYNTAX =
+  'A grant is network, unsandboxed, read(PATH), write(PATH), socket(PATH) or port(NUMBER).';
 const RULE_SYNTAX =
   'A rule is network, network(COMMAND), unsandboxed(COMMAND), read(PATH), write(PATH), socket(PATH), ' +
   "port(NUMBER), partial-sandbox, a tool's name, or TOOL(PATTERN) as in bash(git push *).";
@@ -89,7 +90,7 @@ export const parseRule = (text: string, workspace: string): Rule => parseAs('rul
 export function parseGrant(text: string, workspace: string): Grant {
   const rule = parseAs('grant', text, workspace);
   if (rule.kind === 'network' || rule.kind === 'unsandboxed') return { kind: rule.kind };
-  if (rule.kind === 'read' || rule.kind === 'write') return { kind: rule.kind, path: rule.path };
+  if ('path' in rule || 'port' in rule) return rule;
   throw invalid('grant', text, 'a command cannot ask for that');
 }
 

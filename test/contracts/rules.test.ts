@@ -42,6 +42,6 @@ test.each(['', 'internet', 'write', 'read()', 'bash(ls)', 'read(loop)'])(
   (text) => {
     const { workspace } = makePlace();
     symlinkSync('loop', join(workspace, 'loop'));
-    expect(() => parseGrant(text, workspace)).toThrow(/not a valid grant.*read\(PATH\) or write\(PATH\)/);
+    expect(() => parseGrant(text, workspace)).toThrow(/not a valid grant.*read\(PATH\), write\(PATH\)/);
   },
 );

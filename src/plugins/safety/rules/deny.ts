@@ -64,6 +64,10 @@ export function denyingRule(rules: readonly Rule[], call: ValidToolCall, setting
       case 'read':
       case 'write':
         return touches(rule.kind, rule.path);
+      case 'socket':
+        return grants.some((grant) => grant.kind === 'socket' && isWithin(rule.path, grant.path));
+      case 'port':
+        return grants.some((grant) => grant.kind === 'port' && grant.port === rule.port);
       case 'tool':
         return rule.name.toLowerCase() === call.name.toLowerCase() && (!rule.pattern || aimsAt(rule.pattern));
       default:

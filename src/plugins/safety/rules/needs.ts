@@ -2,19 +2,18 @@
 import type { Rule } from '../../../contracts/rules.ts';
 import type { Escalation, Grant } from '../../../contracts/sandbox.ts';
 import type { ValidToolCall } from '../../../contracts/tools.ts';
+import { canonicalJson } from '../../../util/json.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { coversCommand } from './allowed-commands.ts';
 import { fitsTarget } from './targets.ts';
 
 export type Need = Grant | { kind: 'tool'; name: string };
-type PatternNeed = Exclude<Need, { path: string }>;
+type PatternNeed = Exclude<Need, { path: string } | { port: number }>;
 
 export function needsOf({ escalation, name }: ValidToolCall, toolAsks: boolean): Need[] {
   const grants = escalation?.grants ?? [];
   const widest = grants.find(({ kind }) => kind === 'unsandboxed');
-  const distinct = new Map(
-    grants.map((grant) => [`${grant.kind} ${'path' in grant ? grant.path : ''}`, grant]),
-  );
+  const distinct = new Map(grants.map((grant) => [canonicalJson(grant), grant]));
   return [...(widest ? [widest] : distinct.values()), ...(toolAsks ? [{ kind: 'tool', name } as const] : [])];
 }
 
@@ -32,6 +31,7 @@ export function patternsFor(need: PatternNeed, rules: readonly Rule[]): string[]
 }
 
 export function isAllowed(need: Need, rules: readonly Rule[], escalation?: Escalation): boolean {
+  if (need.kind === 'port') return rules.some((rule) => rule.kind === 'port' && rule.port === need.port);
   if ('path' in need) return rules.some((rule) => rule.kind === need.kind && isWithin(rule.path, need.path));
   const patterns = patternsFor(need, rules);
   const command = commandOf(escalation);

@@ -15,6 +15,10 @@ function actionOf(need: Need, { escalation }: ValidToolCall, workspace: string):
       return 'use the network';
     case 'unsandboxed':
       return 'run outside the sandbox';
+    case 'port':
+      return `connect to this machine's port ${need.port}`;
+    case 'socket':
+      return `connect to ${displayPath(need.path)}`;
     case 'tool':
       return escalation?.target === undefined
         ? 'run'
@@ -26,6 +30,8 @@ function actionOf(need: Need, { escalation }: ValidToolCall, workspace: string):
   }
 }
 
+const ABILITIES = { read: 'read', write: 'change', socket: 'use the program behind' };
+
 /** Tells of all the call's grants, including those that a rule has already given. */
 function effectOf({ escalation }: ValidToolCall): string | undefined {
   const { grants = [], command } = escalation ?? {};
@@ -33,9 +39,10 @@ function effectOf({ escalation }: ValidToolCall): string | undefined {
     return 'it can do all that you can: change any file, read your secrets and reach any host';
   if (grants.length === 0 || command === undefined) return undefined;
   const hasNetwork = grants.some(({ kind }) => kind === 'network');
-  const paths = grants.flatMap((grant) =>
-    'path' in grant ? [`${grant.kind === 'read' ? 'read' : 'change'} ${displayPath(grant.path)}`] : [],
-  );
+  const paths = grants.flatMap((grant) => {
+    if (grant.kind === 'port') return `use the server on port ${grant.port}`;
+    return 'path' in grant ? `${ABILITIES[grant.kind]} ${displayPath(grant.path)}` : [];
+  });
   if (paths.length === 0) return 'it can reach any host; files stay confined and secrets hidden';
   const abilities = listed(hasNetwork ? ['reach any host', ...paths] : paths);
   return `it can ${abilities}; the rest of the sandbox stays on`;

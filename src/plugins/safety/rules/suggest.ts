@@ -76,7 +76,7 @@ function commandPatterns(command: string, allowed: readonly string[]): string[] 
 }
 
 export function suggestRules(need: Need, allowed: readonly Rule[], escalation?: Escalation): Rule[] {
-  if ('path' in need) return [need];
+  if ('path' in need || 'port' in need) return [need];
   const command = commandOf(escalation);
   if (command === undefined) return [need.kind === 'tool' ? { ...need, pattern: escalation?.target } : need];
   const patterns =
@@ -89,6 +89,7 @@ export function suggestRules(need: Need, allowed: readonly Rule[], escalation?: 
 /** One key must never give away every command or target, a whole home or workspace, or dsh's own records. */
 export function isFitToRemember(rule: Rule, host: Host): boolean {
   if (rule.kind === 'tool') return !rule.pattern?.includes('*');
+  if (rule.kind === 'port') return true;
   if (!('path' in rule)) return 'pattern' in rule && rule.pattern !== undefined;
   const dshHome = realPath(host.home);
   const holdsTooMuch = [host.workspace, realPath(homedir()), dshHome].some((folder) =>
