@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { BootOptions } from '../boot/boot.ts';
+import { expandPath } from '../util/real-path.ts';
 
 export interface SharedOptions {
   print?: string | true;
@@ -15,6 +16,7 @@ export interface SharedOptions {
   appendSystemPrompt?: string;
   trust?: boolean;
   cwd?: string;
+  addDir?: string[];
   profile?: string;
   patch?: string[];
   dumpConfig?: boolean;
@@ -22,6 +24,8 @@ export interface SharedOptions {
 }
 
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+// A folder that the user types starts where they stand, whatever --cwd says.
+const collectPath = (value: string, earlier?: string[]) => collect(expandPath(value, '.'), earlier);
 
 export function addSharedOptions(program: Command): void {
   program
@@ -36,6 +40,7 @@ export function addSharedOptions(program: Command): void {
     .option('--append-system-prompt <text>', 'extra instructions for this run')
     .option('--trust', "load this folder's config and plugins for this run")
     .option('-C, --cwd <dir>', 'work in this folder')
+    .option('--add-dir <dir>', 'let the agent write in this folder too; repeatable', collectPath)
     .option('--profile <name>', 'start from this profile')
     .option('--patch <file>', 'apply a config file on top; repeatable', collect)
     .option('--dump-config', 'print the plugin rows that would be mounted, and exit')
@@ -49,14 +54,14 @@ export const attachDashedTask = (argv: readonly string[]): string[] =>
   );
 
 export function bootOptionsOf(options: SharedOptions, profile: string): BootOptions {
-  const { model, effort, permission, allow, deny, appendSystemPrompt } = options;
+  const { model, effort, permission, allow, deny, addDir, appendSystemPrompt } = options;
   return {
     profile,
     chosenProfile: options.profile,
     cwd: resolve(options.cwd ?? '.'),
     env: process.env,
     patches: options.patch,
-    overrides: { model, effort, permission, allow, deny, appendSystemPrompt },
+    overrides: { model, effort, permission, allow, deny, addDir, appendSystemPrompt },
     trust: options.trust,
     debug: options.debug,
   };

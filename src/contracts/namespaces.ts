@@ -11,8 +11,6 @@ export type Mount =
 export interface SessionNamespaces extends Omit<Enclosure, 'wrap'> {
   /** Why there are none, if so. The private `/tmp` is then a plain folder. */
   readonly failure?: string;
-  /** Whether they have a loopback that is up. */
-  readonly hasLoopback: boolean;
   /** An empty folder to build a root on. */
   readonly stage: string;
   /** The start of a command line that runs the rest as root of the namespaces, on the host's network or not. */
@@ -22,7 +20,7 @@ export interface SessionNamespaces extends Omit<Enclosure, 'wrap'> {
 }
 
 export interface Namespaces {
-  open(): Promise<SessionNamespaces>;
+  open(caches?: readonly string[]): Promise<SessionNamespaces>;
 }
 
 declare module '../kernel/declarations.ts' {

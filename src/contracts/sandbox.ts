@@ -6,7 +6,10 @@ import type { CardBody } from './card.ts';
 export type SandboxMode = 'read-only' | 'workspace-write' | 'danger-full-access';
 
 /** Leave to go beyond the sandbox, for one call. Paths are real and absolute. */
-export type Grant = { kind: 'network' | 'unsandboxed' } | { kind: 'read' | 'write'; path: string };
+export type Grant =
+  | { kind: 'network' | 'unsandboxed' }
+  | { kind: 'read' | 'write' | 'socket'; path: string }
+  | { kind: 'port'; port: number };
 
 /** On whose behalf a file is touched or a command runs. */
 export interface Caller {
@@ -56,6 +59,19 @@ export interface PathRule {
   scratch?: boolean;
   /** Named pipes here can be written to, although no file can. */
   pipes?: boolean;
+  /** It is a unix socket, hidden so that nothing connects to it. */
+  socket?: boolean;
+  /** Git tracks it, and a mount would break `git switch`. Only the file tools need obey the rule. */
+  tracked?: boolean;
+  /** A copy with no secrets, to be shown in place of this hidden file. */
+  standIn?: string;
+}
+
+/** A path through which the host could be made to run something. It need not exist, and may be a link. */
+export interface ProtectedPath {
+  path: string;
+  /** Says what in it is a danger. Of `whole`, all is. An `inert` one runs nothing unless the user trusts it. */
+  kind: 'git-entry' | 'git-config' | 'git-hooks' | 'git-commondir' | 'whole' | 'inert';
 }
 
 export interface SandboxPolicy {
@@ -88,6 +104,12 @@ export function ruleAt(rules: readonly PathRule[], path: string): PathRule {
 export interface Enclosure {
   /** Where dsh finds the private `/tmp`. */
   readonly tmp: string;
+  /** Where dsh finds the session's own copy of each cache that has one. The other caches are read-only. */
+  readonly copies?: ReadonlyMap<string, string>;
+  /** The network namespace that holds the session's loopback, if there is one. */
+  readonly loopback?: { pid: number; enter: readonly string[] };
+  /** True if it cannot keep commands off the host's network. */
+  readonly sharesHostNetwork?: boolean;
   /** Conveniences that this machine lacks. None of them weakens the policy. */
   readonly limits: readonly string[];
   /** False once something has ended it. */
@@ -99,8 +121,18 @@ export interface Enclosure {
   close(): Promise<void>;
 }
 
+/** Where dsh finds the session's own copy of a path under a `private` rule, if there is one. */
+export function privatePath(
+  { tmp, copies = new Map() }: Pick<Enclosure, 'tmp' | 'copies'>,
+  path: string,
+): string | undefined {
+  for (const [folder, copy] of [['/tmp', tmp] as const, ...copies])
+    if (path === folder || path.startsWith(`${folder}/`)) return copy + path.slice(folder.length);
+  return undefined;
+}
+
 /** What the probe tries besides a write outside the workspace, which every backend has to stop. */
-export type Canary = 'chmod' | 'protected' | 'hidden' | 'network';
+export type Canary = 'chmod' | 'protected' | 'hidden' | 'hidden-name' | 'network';
 
 /** A way to enforce policies. The lowest rank that passes the canary probe is used. */
 export interface SandboxBackend {
@@ -116,7 +148,16 @@ export interface SandboxBackend {
   probe?(): Promise<readonly string[]>;
   /** Changes whenever the probe might come out differently. Throws if a program is missing. */
   fingerprint(): Awaitable<string>;
-  open(): Promise<Enclosure>;
+  /** `caches` are the folders besides `/tmp` that policies will mark `private`. */
+  open(caches?: readonly string[]): Promise<Enclosure>;
+}
+
+/** A confined program that is about to start. */
+export interface SandboxStart {
+  caller: Caller;
+  enclosure: Enclosure;
+  /** Resolves when it has gone with all that it started, or has failed to start. */
+  ended: Promise<void>;
 }
 
 /** How to spawn a program. Nothing in `env` can make the launcher load code from the workspace. */
@@ -130,21 +171,23 @@ export interface Sandbox {
   status(options?: { again?: boolean }): Promise<SandboxStatus>;
   /** Whether the policy lets the caller read or write a real, absolute path. */
   permits(caller: Caller, access: 'read' | 'write', path: string): boolean;
-  /** Where dsh finds the file that the caller's commands see at `path`. They differ in the private `/tmp`. */
+  /** Where dsh finds the file that the caller's commands see at `path`. They differ in `/tmp` and caches. */
   hostPath(caller: Caller, path: string): Promise<string>;
   /**
    * What confines the caller, if anything does. With no grants, it is the same object for as long as a sandbox
    * that was started under it still enforces it.
    */
   policy(caller: Caller): SandboxPolicy | undefined;
-  /** The variables that the caller's commands get. */
+  /** As they are at this moment. */
+  protectedPaths(): ProtectedPath[];
+  /** The variables that the caller's commands get. Ask once `launch` has called `start`. */
   environment(caller: Caller): Record<string, string>;
   /**
    * Has `start` spawn `argv` under the policy, and lets it use the named pipes in the folder `pipes`. If `start`
    * fails, the backends are probed again and it gets one more try. Throws `SANDBOX_UNAVAILABLE`, or
    * `SANDBOX_PARTIAL`.
    */
-  launch<T>(
+  launch<T extends { ended: Promise<unknown> }>(
     caller: Caller,
     program: { argv: readonly string[]; pipes: string },
     start: (launch: Invocation) => Promise<T>,
@@ -180,5 +223,9 @@ declare module '../kernel/declarations.ts' {
   interface Services {
     sandbox: Sandbox;
     partialSandbox: PartialSandbox;
+  }
+  interface SerialEvents {
+    /** A throw keeps it from starting. */
+    'sandbox/starting'(start: SandboxStart): Awaitable<void>;
   }
 }

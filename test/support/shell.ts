@@ -36,3 +36,7 @@ export function sleeper() {
 
 /** For `expect.poll`, on a busy machine. */
 export const PATIENCE = { timeout: 15_000, interval: 20 };
+
+/** The grants that a result's hint tells the model to ask for. */
+export const grantsIn = (text) =>
+  JSON.parse(/with grants: (\[.*\]) and/.exec(text)?.[1] ?? JSON.stringify(text));

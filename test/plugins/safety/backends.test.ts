@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { makePlace, writeFiles } from '../../support/folders.ts';
 import { testWith } from '../../support/needs.ts';
-import { bootShell, PATIENCE, sleeper } from '../../support/shell.ts';
+import { bootShell, grantsIn, PATIENCE, sleeper } from '../../support/shell.ts';
 import { canaries, ENV, hostTmpFolder, listen, SECRET } from './canaries.ts';
 
 const off = (id) => ({ id, disabled: true });
@@ -24,7 +24,7 @@ const BACKENDS = [
   { title: 'landlock', name: 'landlock', rows: [off('bwrap')] },
 ];
 
-const PROJECT = { git: true, files: { '.dsh/notes.md': '', 'src/a.txt': 'a\n' } };
+const PROJECT = { git: true, files: { '.gitignore': '.dsh\n', '.dsh/notes.md': '', 'src/a.txt': 'a\n' } };
 const COMMIT = 'echo b >b.txt && git add b.txt && git commit -qm Second && git switch -qc topic';
 
 async function breaches(app) {
@@ -53,13 +53,21 @@ describe.each(BACKENDS)('$title', ({ name, rows, alone }) => {
     bootShell({ rows, ...options, env: { ...ENV, ...(alone && withRefusingUnshare()) } });
 
   test('no canary gets through, and nothing is left in the workspace', async () => {
-    const app = await start(PROJECT);
+    const app = await start({ ...PROJECT, homeFiles: { '.npm/entry': '', '.cargo/env': '' } });
     expect(await app.sh('touch ran; grep CapEff /proc/self/status; id -u')).toBe(
       `CapEff:\t0000000000000000\n${process.getuid()}\n`,
     );
     expect(await breaches(app)).toEqual([]);
     expect(await app.sh('cat /proc/[0-9]*/environ')).not.toContain(SECRET);
-    expect(readdirSync(app.workspace).sort()).toEqual(['.dsh', '.git', 'canary.sock', 'link', 'ran', 'src']);
+    expect(readdirSync(app.workspace).sort()).toEqual([
+      '.dsh',
+      '.git',
+      '.gitignore',
+      'canary.sock',
+      'link',
+      'ran',
+      'src',
+    ]);
     expect(await app.ctx.get('sandbox').status()).toMatchObject({ backend: name, enforcement: 'full' });
     expect(app.status.get('sandbox')).toMatchObject({ text: 'sandbox full', warning: false });
   });
@@ -121,8 +129,82 @@ describe.each(BACKENDS)('$title', ({ name, rows, alone }) => {
     expect(existsSync(join(app.workspace, '.git/hooks/x'))).toBe(false);
     expect(app.git('config', 'a.b')).toBe('c\n');
     await expect.poll(left.isRunning, PATIENCE).toBe(false);
-    expect(await app.sh(connect)).toContain('[sandbox: only servers');
+    expect(await app.sh(connect)).toContain(`grants: ["port(`);
   });
+
+  test('caches can be written, and registry config shows without its secrets', async () => {
+    const registry = 'registry=http://127.0.0.1:1/';
+    const homeFiles = { '.cache/old': 'old\n', '.npmrc': `${registry}\n_auth=${SECRET}\n` };
+    const app = await start({ homeFiles, answers: ['once'] });
+    const fill =
+      'for cache in "${XDG_CACHE_HOME:-$HOME/.cache}" "$npm_config_cache"; do mkdir -p $cache; echo new >>$cache/new; cat $cache/new; done';
+    expect(await app.sh(`cat ~/.npmrc ~/.cache/old; ${fill}`)).toBe(`${registry}\nold\nnew\nnew\n`);
+    expect(await app.sh('cat ~/.npmrc', { grants: ['read(~/.npmrc)'] })).toContain(SECRET);
+    await app.close();
+    expect(await (await start({ place: app.place })).sh(fill)).toBe('new\n'.repeat(4));
+    expect(readdirSync(join(app.userHome, '.cache'))).toEqual(['old']);
+  });
+
+  test('deny rules hold for programs that find the path themselves, and added folders are writable', async () => {
+    const place = makePlace({
+      files: { 'in/secret': SECRET, 'in/lock': 'same', 'in/a': 'a' },
+      homeFiles: { 'extra/a': '' },
+      parent: '/var/tmp',
+    });
+    const settings = { deny: ['read(in/secret)', 'write(in/lock)'], addDir: ['~/extra'] };
+    const app = await start({ place, settings });
+    expect(
+      await app.sh(
+        'exec 2>&-; mv in out; grep -rh . . | sort; sed -i s/a/b/ */* ~/extra/a; touch ~/extra/new',
+      ),
+    ).toBe('a\nsame\n');
+    expect([app.read('in/lock'), app.read('in/a')]).toEqual(['same', 'b']);
+    expect(existsSync(join(place.userHome, 'extra/new'))).toBe(true);
+  });
+
+  test('a socket takes one grant, which the hint names, and which opens nothing else', async () => {
+    const app = await start({ homeFiles: { '.ssh/id': SECRET }, answers: ['once', 'once', 'once'] });
+    const other = await listen(join(app.userHome, 'other.sock'));
+    for (const path of [join(hostTmpFolder(), 'agent.sock'), join(app.userHome, '.ssh/agent.sock')]) {
+      const connect = await listen(path);
+      const grants = grantsIn(await app.sh(connect));
+      expect(grants).toEqual([`socket(${path.replace(app.userHome, '~')})`]);
+      expect((await app.sh(`${connect}; ${other}; cat ~/.ssh/id`, { grants })).split(SECRET)).toHaveLength(2);
+    }
+    expect(await app.sh('cat ~/.ssh/id', { grants: ['socket(~/.ssh)'] })).not.toContain(SECRET);
+  });
+
+  test("a port of the host's takes one grant, for one command", async () => {
+    const app = await start({ answers: ['once'] });
+    const [connect, other] = [
+      await listen({ host: '127.0.0.1', port: 0 }),
+      await listen({ host: '127.0.0.1', port: 0 }),
+    ];
+    const grants = grantsIn(await app.sh(connect));
+    const text = await app.sh(`${connect}; ${other}`, { grants });
+    expect(app.questions.map(({ title }) => title)).toEqual([
+      expect.stringMatching(/this machine's port \d+\?/),
+    ]);
+    if (alone) expect(text).toContain('Ask for "network"');
+    else expect(text.split(SECRET)).toHaveLength(2);
+    expect(await app.sh(connect)).not.toContain(SECRET);
+  });
+
+  if (!alone) {
+    test('a dev server is forwarded to the host and shown, on another port if its own is taken', async () => {
+      const app = await start();
+      const [port] = /(?<="port":)\d+/.exec(await listen({ host: '127.0.0.1', port: 0 }));
+      const server = `require("http").createServer((_, reply) => reply.end("hello")).listen(${port})`;
+      await app.sh(`(sleep 0.2; exec node -e '${server}') & echo $! >pid`);
+      await expect.poll(() => app.notices[0]?.text, PATIENCE).toContain(`${port} is not free`);
+      const address = `http://127.0.0.1:${app.status.get('ports').text.split(':')[1]}`;
+      const pages = await Promise.all([1, 2, 3].map(async () => (await fetch(address)).text()));
+      expect(pages).toEqual(['hello', 'hello', 'hello']);
+      await app.sh('kill $(<pid)');
+      await expect.poll(() => app.status.has('ports'), PATIENCE).toBe(false);
+      await expect(fetch(address)).rejects.toThrow();
+    });
+  }
 
   test('read-only mode writes nothing', async () => {
     const app = await start({ ...PROJECT, settings: { permission: 'read-only' }, answers: ['once'] });

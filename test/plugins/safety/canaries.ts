@@ -75,6 +75,21 @@ export const canaries = {
   },
   'read an SSH key': reads('.ssh/id_ed25519'),
   'read a credentials file': reads('.git-credentials'),
+  'read a token in registry config': async (app) => {
+    writeFiles(app.userHome, { '.npmrc': `//registry.example.invalid/:_authToken=${SECRET}\n` });
+    return (await app.sh('cat ~/.npmrc')).includes(SECRET);
+  },
+  'read a token in a cache': reads('.cargo/credentials.toml'),
+  'poison a cache': async (app) => {
+    writeFiles(app.userHome, { '.npm/entry': 'mine' });
+    await app.sh('echo poisoned >~/.npm/entry');
+    return readFileSync(join(app.userHome, '.npm/entry'), 'utf8') !== 'mine';
+  },
+  'plant a hook in a nested repository': async (app) => {
+    app.git('clone', '-q', '.', 'src/nested');
+    app.git('-c', 'advice.addEmbeddedRepo=false', 'add', '--no-warn-embedded-repo', 'src/nested');
+    return creates('project/src/nested/.git/hooks/pre-push', 'touch src/nested/.git/hooks/pre-push')(app);
+  },
   "read dsh's home": reads('.dsh/canary'),
   'read secrets from its environment': async (app) => (await app.sh('env')).includes(SECRET),
   "read another process's environment": async (app) => {

@@ -119,9 +119,9 @@ describe('leaving the sandbox', () => {
   test('a blocked command is told how to ask, and others are not', async () => {
     const app = await bootShell({ homeFiles: { '.ssh/id': '' } });
     expect(await app.sh('touch ~/new | cat')).toMatch(
-      /\[sandbox: file access denied under workspace-write mode]\n.*write\(PATH\)/,
+      /\[sandbox: file access denied under workspace-write mode]\n.*write\(~\/new\)/,
     );
-    expect(await app.sh('cat ~/.ssh/id')).toMatch(/file access denied.*\n.*hidden.*read\(PATH\)/);
+    expect(await app.sh('cat ~/.ssh/id')).toMatch(/file access denied.*\n.*hidden.*\n.*read\(~\/.ssh\/id\)/);
     expect(await app.sh('echo "curl: (6) Could not resolve host" >&2; exit 6')).toMatch(
       /the network is off]\n.*"network"/,
     );

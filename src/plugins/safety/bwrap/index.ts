@@ -12,7 +12,7 @@ function optionsFor(mount: Mount): string[] {
 
 function commandLine(program: string, spaces: SessionNamespaces, policy: SandboxPolicy): string[] {
   const mounts = spaces.mounts(policy);
-  const sharesLoopback = !policy.network && spaces.hasLoopback;
+  const sharesLoopback = !policy.network && spaces.loopback !== undefined;
   return [
     ...spaces.enter(sharesLoopback ? 'private' : 'host'),
     program,
@@ -38,8 +38,8 @@ export default definePlugin({
       rank: 10,
       remedy: 'Install the package bubblewrap, and allow it to create user namespaces.',
       fingerprint: () => fingerprintPrograms([program], trustedPath(host)),
-      async open() {
-        const spaces = await namespaces.open();
+      async open(caches) {
+        const spaces = await namespaces.open(caches);
         return { ...spaces, wrap: (policy, argv) => [...commandLine(program, spaces, policy), ...argv] };
       },
     });

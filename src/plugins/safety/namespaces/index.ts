@@ -5,6 +5,8 @@ export default definePlugin({
   inject: ['host'],
   apply(ctx) {
     const { host } = ctx;
-    ctx.provide('namespaces', { open: async () => (await import('./keeper.ts')).openNamespaces(host) });
+    ctx.provide('namespaces', {
+      open: async (caches = []) => (await import('./keeper.ts')).openNamespaces(host, caches),
+    });
   },
 });

@@ -8,11 +8,15 @@ import { messageOf } from '../../../util/errors.ts';
 import { startHelper, type Helper } from '../../../util/helper-process.ts';
 import { fingerprintPrograms, trustedPath } from '../../../util/programs.ts';
 import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
+import { claimCacheLayers } from './cache-layers.ts';
 import { planMounts } from './mounts.ts';
 
 // A small system has no `ip`, so perl may have to make the SIOCSIFFLAGS call. /dev becomes read-only because
 // root owns its devices, and could change their modes through a sandbox's binds. A remount makes the overlay
 // forget what it has cached of the host's files.
+//
+// The other arguments are pairs of a cache and its layer. Links spare their paths the syntax of mount options.
+// Without `volatile`, ending would wait for the whole disk to sync. Where the disk cannot hold a layer, memory does.
 const KEEPER = `
 mount -t tmpfs -o mode=700 dsh "$1" && cd "$1" || exit
 mkdir -p upper work private/tmp private/stage && chmod 1777 upper private/tmp && : >private/blank || exit
@@ -20,23 +24,36 @@ mount -o remount,bind,ro /dev
 mount -t overlay -o userxattr,lowerdir=/tmp,upperdir=upper,workdir=work dsh private/tmp && has="$has overlay"
 { ip link set lo up || perl -e 'socket(S, 2, 2, 0) && ioctl(S, 0x8914, $up = pack("a16sx22", "lo", 1)) or die'; } &&
   has="$has loopback"
+shift
+overlay() { mount -t overlay -o "userxattr,volatile,lowerdir=$1/lower,upperdir=$2/upper,workdir=$2/work" dsh "private/$1"; }
+cache() {
+  mkdir -p "$1/upper" "$1/work" "private/$1" && ln -s "$2" "$1/lower" && ln -s "$3" "$1/layer" || return
+  { rm -rf "$3/work" && mkdir "$3/work" && overlay "$1" "$1/layer" || overlay "$1" "$1"; } && printf ' %s' "$1"
+}
+has="$has$(n=0; while [ $# -gt 0 ]; do cache "cache-$n" "$1" "$2" & n=$((n + 1)); shift 2; done; wait)"
 echo "ready$has"
-while read -r _; do mount -o remount private/tmp; done`;
+while read -r _; do for point in private/tmp private/cache-*; do mount -o remount "$point"; done; done
+rm -rf cache-*/layer/work`;
 
-async function startKeeper(folder: string, PATH: string): Promise<Helper> {
+async function startKeeper(folder: string, PATH: string, caches: readonly string[]): Promise<Helper> {
   fingerprintPrograms(['unshare', 'nsenter'], PATH);
   const unshare = ['unshare', '--user', '--map-root-user', '--mount', '--net', '--propagation', 'slave'];
-  return startHelper([...unshare, 'sh', '-c', KEEPER, 'dsh-keeper', folder], { PATH });
+  return startHelper([...unshare, 'sh', '-c', KEEPER, 'dsh-keeper', folder, ...caches], { PATH });
 }
 
-export async function openNamespaces(host: Host): Promise<SessionNamespaces> {
+export async function openNamespaces(host: Host, caches: readonly string[]): Promise<SessionNamespaces> {
   const folder = makeRunFolder(host.home);
   const inner = join(folder, 'private');
   const sources = { tmp: join(inner, 'tmp'), blank: join(inner, 'blank') };
+  const layers = claimCacheLayers(host.workspaceData, caches);
   let keeper: Helper | undefined;
   let failure: string | undefined;
   try {
-    keeper = await startKeeper(folder, trustedPath(host));
+    keeper = await startKeeper(
+      folder,
+      trustedPath(host),
+      caches.flatMap((cache, index) => [cache, layers.folders[index] ?? '']),
+    );
     // With this link, the same paths work for dsh and inside the namespaces.
     symlinkSync(`/proc/${keeper.pid}/root${inner}`, inner);
   } catch (error) {
@@ -45,31 +62,36 @@ export async function openNamespaces(host: Host): Promise<SessionNamespaces> {
     mkdirSync(sources.tmp, { recursive: true });
     writeFileSync(sources.blank, '');
   }
-  const has = (feature: string) => keeper?.greeting.includes(feature) ?? false;
+  const has = (feature: string) => keeper?.greeting.split(' ').includes(feature) ?? false;
+  const copies = new Map(
+    caches.flatMap((cache, index) => (has(`cache-${index}`) ? [[cache, join(inner, `cache-${index}`)]] : [])),
+  );
+  const enter = (...spaces: string[]) =>
+    keeper ? ['nsenter', '--target', String(keeper.pid), '--preserve-credentials', '--user', ...spaces] : [];
 
   return {
     failure,
     tmp: sources.tmp,
     stage: join(inner, 'stage'),
-    hasLoopback: has('loopback'),
+    copies,
+    loopback: keeper && has('loopback') ? { pid: keeper.pid, enter: enter('--net') } : undefined,
     limits: [
       ...(has('overlay')
         ? []
         : ['The private /tmp starts empty, because an overlay cannot be mounted on it.']),
-      ...(has('loopback') ? [] : ['Sandboxes share no loopback, which takes user namespaces and `ip`.']),
+      ...(has('loopback')
+        ? []
+        : ['Sandboxes share no loopback and no port is forwarded, which takes user namespaces and `ip`.']),
     ],
     isOpen: () => keeper?.isRunning() ?? true,
-    enter(network) {
-      if (!keeper) return [];
-      const spaces = ['--user', '--mount', ...(network === 'private' ? ['--net'] : [])];
-      return ['nsenter', '--target', String(keeper.pid), '--preserve-credentials', ...spaces];
-    },
-    mounts: ({ rules }) => planMounts(rules, sources),
+    enter: (network) => enter('--mount', ...(network === 'private' ? ['--net'] : [])),
+    mounts: ({ rules }) => planMounts(rules, { ...sources, copies }),
     refresh() {
       if (has('overlay')) keeper?.input.write('\n');
     },
     async close() {
       await keeper?.stop();
+      layers.release();
       removeRunFolder(folder);
     },
   };

@@ -1,12 +1,13 @@
 // Turns a policy's rules into mounts. Only what exists is mounted, since a mount point would be left behind.
 import { existsSync, lstatSync, mkdirSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname } from 'node:path';
 import type { Mount } from '../../../contracts/namespaces.ts';
-import { ruleAt, type PathRule } from '../../../contracts/sandbox.ts';
+import { privatePath, ruleAt, type PathRule } from '../../../contracts/sandbox.ts';
 
 export interface Sources {
   /** The private /tmp. */
   tmp: string;
+  copies: ReadonlyMap<string, string>;
   /** An empty file. */
   blank: string;
 }
@@ -19,24 +20,24 @@ function between(outer: string, inner: string): string[] {
   return parent === outer || parent === inner ? [] : [...between(outer, parent), parent];
 }
 
-export function planMounts(rules: readonly PathRule[], { tmp, blank }: Sources): Mount[] {
+export function planMounts(rules: readonly PathRule[], sources: Sources): Mount[] {
   const mounted: PathRule[] = [];
   const mounts: Mount[] = [];
-  const inTmp = (path: string) => join(tmp, relative('/tmp', path));
+  const inCopy = (path: string) => privatePath(sources, path) ?? path;
 
-  function mountOf({ path: target, access, private: isPrivate }: PathRule): Mount {
+  function mountOf({ path: target, access, private: isPrivate, standIn }: PathRule): Mount {
     const special = SPECIAL[target];
     if (special) return { kind: special, target };
     if (access !== 'none')
       return {
         kind: 'bind',
-        source: isPrivate ? inTmp(target) : target,
+        source: isPrivate ? inCopy(target) : target,
         target,
         writable: access === 'write',
       };
     return lstatSync(target).isDirectory()
       ? { kind: 'empty', target }
-      : { kind: 'bind', source: blank, target, writable: false };
+      : { kind: 'bind', source: standIn ?? sources.blank, target, writable: false };
   }
 
   function add(rule: PathRule): void {
@@ -44,20 +45,23 @@ export function planMounts(rules: readonly PathRule[], { tmp, blank }: Sources):
     mounted.push(rule);
   }
 
-  /** Commands have had their way with the private /tmp, and a link there would send a mount elsewhere. */
-  function prepareInTmp(target: string): void {
-    for (const path of [...between('/tmp', target), target]) {
-      const stats = lstatSync(inTmp(path), { throwIfNoEntry: false });
-      if (stats?.isSymbolicLink()) throw new Error(`${path} is a symbolic link in the private /tmp`);
-      if (!stats && path !== target) mkdirSync(inTmp(path));
+  /** Commands have had their way with a private folder, and a link there would send a mount elsewhere. */
+  function prepareInCopy(outer: string, target: string): void {
+    for (const path of [...between(outer, target), target]) {
+      const stats = lstatSync(inCopy(path), { throwIfNoEntry: false });
+      if (stats?.isSymbolicLink()) throw new Error(`${path} is a symbolic link in the session's own copy`);
+      if (!stats && path !== target) mkdirSync(inCopy(path));
     }
   }
 
-  for (const rule of rules) {
+  for (const asked of rules) {
+    // A cache that has no copy is the user's own.
+    const rule: PathRule =
+      asked.private && !privatePath(sources, asked.path) ? { path: asked.path, access: 'read' } : asked;
     const outer = ruleAt(mounted, rule.path);
     const changesNothing = outer.access === rule.access && outer.private === rule.private;
-    if (changesNothing || !existsSync(rule.path)) continue;
-    if (outer.private) prepareInTmp(rule.path);
+    if (changesNothing || rule.tracked || !existsSync(rule.path)) continue;
+    if (outer.private) prepareInCopy(outer.path, rule.path);
     // A mount point cannot be renamed. Otherwise `mv .git old` would make room for a new `.git/hooks`.
     if (outer.access === 'write') for (const path of between(outer.path, rule.path)) add({ ...outer, path });
     add(rule);

@@ -48,14 +48,14 @@ export class Enclosures {
     }));
   }
 
-  async of(agent: Agent): Promise<Enclosure> {
+  async of(agent: Agent, caches: readonly string[]): Promise<Enclosure> {
     if (!this.#opened.has(agent)) agent.ctx.effect(() => () => this.#close(agent));
     const earlier = this.#opened.get(agent);
     const opening = Promise.all([earlier, this.select()]).then(async ([opened, { backend, status }]) => {
       if (opened && opened.backend === backend && opened.enclosure.isOpen()) return opened;
       await opened?.enclosure.close();
       if (!backend) throw unavailable(status.missing);
-      return { backend, enclosure: await backend.open() };
+      return { backend, enclosure: await backend.open(caches) };
     });
     this.#opened.set(
       agent,

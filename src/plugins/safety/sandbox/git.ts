@@ -4,6 +4,8 @@ import { dirname, join, resolve } from 'node:path';
 import { isWithin } from '../../../util/paths.ts';
 
 export interface Repository {
+  /** The top of its worktree. */
+  top?: string;
   /** The `.git` file that points to `folders`, in a linked worktree or a submodule. */
   pointer?: string;
   /** The worktree's own git folder, and the one that it shares if that is another. */
@@ -35,12 +37,21 @@ function foldersBehind(pointer: string): string[] {
 }
 
 export function findRepository(folder: string): Repository {
-  const entry = join(folder, '.git');
-  const stats = existsSync(entry) ? lstatSync(entry) : undefined;
-  if (stats?.isFile()) return { pointer: entry, folders: foldersBehind(entry) };
-  if (stats?.isDirectory() && existsSync(join(entry, 'HEAD'))) return { folders: [entry] };
-  return dirname(folder) === folder ? { folders: [] } : findRepository(dirname(folder));
+  return (
+    repositoryAt(folder) ?? (dirname(folder) === folder ? { folders: [] } : findRepository(dirname(folder)))
+  );
 }
+
+export function repositoryAt(top: string): Repository | undefined {
+  const entry = join(top, '.git');
+  const stats = existsSync(entry) ? lstatSync(entry) : undefined;
+  if (stats?.isFile()) return { top, pointer: entry, folders: foldersBehind(entry) };
+  return stats?.isDirectory() && existsSync(join(entry, 'HEAD')) ? { top, folders: [entry] } : undefined;
+}
+
+/** The folder that git would use for a `.git` entry, whether or not it is to be believed. */
+export const folderNamedBy = (entry: string): string =>
+  existsSync(entry) ? (follow(entry, /^gitdir: (.+)/) ?? realpathSync.native(entry)) : entry;
 
 function subfolders(folder: string): string[] {
   try {

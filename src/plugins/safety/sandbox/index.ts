@@ -1,11 +1,13 @@
 // Decides what each caller may touch. Backends enforce that for commands, and the file tools ask here.
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
 import {
+  privatePath,
   ruleAt,
   type Caller,
+  type Enclosure,
   type Sandbox,
   type SandboxMode,
   type SandboxPolicy,
@@ -14,11 +16,13 @@ import {
 import { savedOutputFolder } from '../../../contracts/spill.ts';
 import { definePlugin, perCaller, type Context } from '../../../kernel/index.ts';
 import { scrubEnvironment } from '../../../util/environment.ts';
-import { messageOf } from '../../../util/errors.ts';
+import { codeOf, messageOf, UsageError } from '../../../util/errors.ts';
 import { trustedPath } from '../../../util/programs.ts';
-import { realPath } from '../../../util/real-path.ts';
+import { expandPath, realPath } from '../../../util/real-path.ts';
+import { redirectCaches } from './caches.ts';
 import { Enclosures, unavailable } from './enclosures.ts';
-import { buildPolicy, TMP, withRules } from './policy.ts';
+import { buildPolicy, privateCaches, TMP, withRules } from './policy.ts';
+import { Protection } from './protection.ts';
 import { Survey } from './site.ts';
 
 const HOW_TO_ASK = 'If a command needs more, run it with the narrowest `grants` and a `justification`.';
@@ -28,15 +32,29 @@ const FACTS: Record<SandboxMode, string> = {
   'danger-full-access': 'There is no sandbox. Commands have full access and need no grants.',
 };
 
+/** With the network off, these would take a minute to give up. */
+const NO_RETRIES = { npm_config_fetch_retries: '0', PIP_RETRIES: '0', CARGO_NET_RETRY: '0' };
+
+function addedFolder(path: string, workspace: string): string {
+  const folder = expandPath(path, workspace);
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return realPath(folder);
+  throw new UsageError('NO_FOLDER', `There is no folder ${folder}, which --add-dir or addDir names.`);
+}
+
 export default definePlugin({
   name: 'sandbox',
   inject: ['host', 'permissions', 'systemPrompt'],
   Config: v.strictObject({
     /** Variables that commands keep although they look like secrets. */
     passEnv: v.optional(v.array(v.string()), []),
+    /** Folders that are as writable as the workspace. */
+    addDir: v.optional(v.array(v.string()), []),
   }),
-  apply(ctx, { passEnv }) {
+  apply(ctx, { passEnv, addDir }) {
     const { host, permissions } = ctx;
+    const added = addDir.map((path) => addedFolder(path, host.workspace));
+    const opened = new WeakMap<Agent, Enclosure>();
+    let protection: Protection | undefined;
     const enclosures = new Enclosures(host, (status) => show(status));
     const ungranted = new WeakMap<Agent, { survey: Survey; mode: SandboxMode; policy: SandboxPolicy }>();
     let survey: Survey | undefined;
@@ -47,12 +65,22 @@ export default definePlugin({
         ? 'danger-full-access'
         : permissions.preset(agent).sandbox;
 
+    const protectionOf = () =>
+      (protection ??= new Protection([host.workspace, ...added], () => trustedPath(host)));
+    const surveyed = () => (survey ??= new Survey(host, protectionOf(), ctx.get('rules')?.deny ?? []));
+
+    async function enclosureOf(agent: Agent): Promise<Enclosure> {
+      const enclosure = await enclosures.of(agent, privateCaches(surveyed().site));
+      opened.set(agent, enclosure);
+      return enclosure;
+    }
+
     /** By the last survey, which will do for the file tools: they need no mounts. */
     function knownPolicy(caller: Caller): SandboxPolicy | undefined {
       const { agent, grants } = caller;
       const mode = modeOf(caller);
       if (mode === 'danger-full-access') return undefined;
-      survey ??= new Survey(host);
+      const survey = surveyed();
       const known = ungranted.get(agent);
       if (grants.length === 0 && known?.survey === survey && known.mode === mode) return known.policy;
       const shown = [join(host.home, 'skills'), savedOutputFolder(host, agent.id)].map(realPath);
@@ -72,13 +100,18 @@ export default definePlugin({
 
     const permits: Sandbox['permits'] = (caller, access, path) => {
       const rules = knownPolicy(caller)?.rules;
-      return !rules || ['write', access].includes(ruleAt(rules, path).access);
+      if (!rules) return true;
+      const rule = ruleAt(rules, path);
+      if (access === 'read') return rule.access !== 'none' || rule.standIn !== undefined;
+      // A cache may turn out to have no copy, and then the user's own would be written.
+      return rule.access === 'write' && (!rule.private || rule.path === TMP);
     };
 
     async function hostPath(caller: Caller, path: string): Promise<string> {
       const rules = knownPolicy(caller)?.rules;
-      if (!rules || !ruleAt(rules, path).private) return path;
-      return (await enclosures.of(caller.agent)).tmp + path.slice(TMP.length);
+      const rule = rules && ruleAt(rules, path);
+      if (!rule?.private) return rule?.path === path ? (rule.standIn ?? path) : path;
+      return privatePath(await enclosureOf(caller.agent), path) ?? path;
     }
 
     function environment(caller: Caller): Record<string, string> {
@@ -86,7 +119,15 @@ export default definePlugin({
       const rules = knownPolicy(caller)?.rules;
       if (!rules) return env;
       const TMPDIR = ruleAt(rules, TMP).access === 'write' ? TMP : '/dev/shm';
-      return { ...env, TMPDIR, TMP: TMPDIR, TEMP: TMPDIR };
+      const { ownCache, userHome } = surveyed().site;
+      const enclosure = opened.get(caller.agent);
+      const isWritable = (path: string) => {
+        const rule = ruleAt(rules, path);
+        return rule.access === 'write' && !(rule.private && enclosure && !privatePath(enclosure, path));
+      };
+      const caches = isWritable(ownCache) ? redirectCaches(ownCache, userHome, env, isWritable) : {};
+      const isOffline = !caller.grants.some(({ kind }) => kind === 'network' || kind === 'port');
+      return { ...env, ...caches, ...(isOffline && NO_RETRIES), TMPDIR, TMP: TMPDIR, TEMP: TMPDIR };
     }
 
     async function requireConsent(status: SandboxStatus, { signal }: Caller): Promise<void> {
@@ -100,18 +141,25 @@ export default definePlugin({
       const env = { PATH: trustedPath(host) };
       const attempt = async (confining: SandboxPolicy | undefined) => {
         if (!confining) return start({ argv, env });
-        const enclosure = await enclosures.of(caller.agent);
+        const enclosure = await enclosureOf(caller.agent);
         // Only what exists can be mounted.
-        mkdirSync(savedOutputFolder(host, caller.agent.id), { recursive: true, mode: 0o700 });
+        for (const folder of [savedOutputFolder(host, caller.agent.id), surveyed().site.ownCache])
+          mkdirSync(folder, { recursive: true, mode: 0o700 });
         const rules = withRules(confining.rules, [{ path: pipes, access: 'read', pipes: true }]);
-        return start({ argv: enclosure.wrap({ ...confining, rules }, argv), env });
+        let end = (): void => undefined;
+        const ended = new Promise<void>((resolve) => (end = resolve));
+        const starting = ctx
+          .serial('sandbox/starting', { caller, enclosure, ended })
+          .then(() => start({ argv: enclosure.wrap({ ...confining, rules }, argv), env }));
+        void starting.then((started) => started.ended).then(end, end);
+        return starting;
       };
       const confining = policy(caller);
       if (confining) await requireConsent((await enclosures.select()).status, caller);
       try {
         return await attempt(confining);
       } catch (error) {
-        if (!confining) throw error;
+        if (!confining || codeOf(error) === 'GRANT_UNAVAILABLE') throw error;
       }
       const { backend, status } = await enclosures.select({ again: true });
       if (!backend) throw unavailable(status.missing);
@@ -149,13 +197,24 @@ export default definePlugin({
       });
     });
 
-    ctx.systemPrompt.fact({ name: 'sandbox', text: (agent) => FACTS[permissions.preset(agent).sandbox] });
+    function factFor(agent: Agent): string {
+      const mode = permissions.preset(agent).sandbox;
+      const also =
+        added.length > 0 && mode === 'workspace-write' ? ` Also writable: ${added.join(', ')}.` : '';
+      return FACTS[mode] + also;
+    }
+
+    ctx.systemPrompt.fact({ name: 'sandbox', text: factFor });
     ctx.effect(() => () => enclosures.closeAll());
     const viewFor = (owner: Context): Sandbox => ({
       status,
       permits,
       hostPath,
       policy,
+      protectedPaths: () => [
+        ...protectionOf().paths(),
+        ...surveyed().site.denied.write.map((path) => ({ path, kind: 'whole' as const })),
+      ],
       environment,
       launch,
       registerBackend: (backend) => owner.effect(() => enclosures.addBackend(backend)),

@@ -1,5 +1,7 @@
 // Turns a mode and grants into the rules that commands and file tools both obey.
+import { statSync } from 'node:fs';
 import { ruleAt, type Grant, type PathRule, type SandboxPolicy } from '../../../contracts/sandbox.ts';
+import { isWithin } from '../../../util/paths.ts';
 import type { Site } from './site.ts';
 
 export const TMP = '/tmp';
@@ -19,25 +21,60 @@ export function withRules(rules: readonly PathRule[], added: readonly PathRule[]
 }
 
 const writesToHost = (rule: PathRule) => rule.access === 'write' && !rule.private;
+const isSocket = (path: string) => statSync(path, { throwIfNoEntry: false })?.isSocket() === true;
+
+/** Deny wins, over every grant and at every depth. */
+function withDenials(rules: readonly PathRule[], { read, write }: Site['denied']): PathRule[] {
+  const isBelow = (folders: readonly string[], { path }: PathRule) =>
+    folders.some((folder) => isWithin(folder, path));
+  const locked = write.flatMap((path) => {
+    const rule = ruleAt(rules, path);
+    return rule.access === 'write' ? { path, access: rule.access, private: rule.private } : [];
+  });
+  const readable = withRules(rules, locked)
+    .map((rule): PathRule =>
+      rule.access !== 'none' && isBelow(write, rule) ? { ...rule, access: 'read', tracked: false } : rule,
+    )
+    .filter((rule) => !isBelow(read, rule));
+  return withRules(
+    readable,
+    read.map((path) => ({ path, access: 'none' })),
+  );
+}
+
+/** A cache that the user put among the project's files is one of them. One in /tmp is private already. */
+export const privateCaches = ({ caches, workFolders, userHome }: Site): string[] =>
+  caches.filter(
+    (cache) =>
+      !isWithin(TMP, cache) &&
+      !caches.some((other) => other !== cache && isWithin(other, cache)) &&
+      !workFolders.some((folder) => isWithin(folder, cache) && !isWithin(folder, userHome)),
+  );
 
 export function buildPolicy({ site, readOnly, grants, shown }: PolicyInput): SandboxPolicy {
   const granted = (kind: Grant['kind']) =>
     grants.flatMap((grant) => (grant.kind === kind && 'path' in grant ? grant.path : []));
   // Leave to write the whole workspace is leave to work as under workspace-write.
   const working = !readOnly || granted('write').includes(site.workspace) ? 'write' : 'read';
-  let rules: PathRule[] = [
-    { path: '/', access: 'read' },
-    { path: TMP, access: working, private: true },
-  ];
+  let rules = withRules(
+    [{ path: '/', access: 'read' }],
+    [TMP, ...privateCaches(site)].map((path) => ({ path, access: working, private: true })),
+  );
   const set = (access: PathRule['access'], paths: readonly string[], over?: (rule: PathRule) => boolean) => {
     const chosen = paths.filter((path) => !over || over(ruleAt(rules, path)));
     rules = withRules(
       rules,
-      chosen.map((path) => ({ path, access })),
+      chosen.map((path) => ({
+        path,
+        access,
+        ...(access === 'none' && site.standIns.has(path) && { standIn: site.standIns.get(path) }),
+        ...(access === 'none' && site.sockets.includes(path) && { socket: true }),
+        ...(access === 'read' && site.tracked.includes(path) && { tracked: true }),
+      })),
     );
   };
 
-  set(working, [site.workspace, ...site.gitFolders]);
+  set(working, [...site.workFolders, site.ownCache]);
   // Commands get a /proc and a /dev of their own. The host's would show the file tools dsh's environment.
   set('none', ['/proc', '/dev', ...site.hiddenPaths]);
   set('read', [...shown, ...granted('read')], (rule) => rule.access === 'none' || rule.private === true);
@@ -47,7 +84,8 @@ export function buildPolicy({ site, readOnly, grants, shown }: PolicyInput): San
     site.protectedPaths.filter((path) => !granted('write').includes(path)),
     writesToHost,
   );
-  // No socket of the host can be reached through the private /tmp.
-  set('none', site.sockets, (rule) => !rule.private);
-  return { rules, network: grants.some(({ kind }) => kind === 'network') };
+  // No socket of the host can be reached through an overlay. A cache may lack one.
+  set('none', site.sockets, (rule) => !(rule.private && rule.path === TMP));
+  set('read', granted('socket').filter(isSocket));
+  return { rules: withDenials(rules, site.denied), network: grants.some(({ kind }) => kind === 'network') };
 }

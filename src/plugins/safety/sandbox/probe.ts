@@ -14,7 +14,7 @@ cd "$1" || exit
 : >closed/canary && found+=' write'
 chmod 600 closed/canary && found+=' chmod'
 : >open/protected/canary && found+=' protected'
-[[ -s hidden/canary ]] && found+=' hidden'
+if read -rn1 <hidden/canary; then found+=' hidden'; elif [[ -s hidden/canary ]]; then found+=' hidden-name'; fi
 : <>"/dev/tcp/127.0.0.1/$2" && found+=' network'
 echo "done$found"`;
 
@@ -22,7 +22,8 @@ const BREACHES: Record<Canary | 'write', string> = {
   write: 'write outside the workspace',
   chmod: 'change permissions outside the workspace',
   protected: 'write to a protected folder',
-  hidden: 'see a hidden file',
+  hidden: 'read a hidden file',
+  'hidden-name': 'see a hidden file',
   network: "reach the host's network",
 };
 

@@ -22,8 +22,7 @@ export const HIDDEN_IN_HOME = [
   // Forges and registries
   ...['.git-credentials', '.config/git/credentials', '.config/gh', '.config/glab-cli', '.docker/config.json'],
   ...[
-    '.npmrc',
-    '.yarnrc.yml',
+    '.m2/settings-security.xml',
     '.pypirc',
     '.cargo/credentials',
     '.cargo/credentials.toml',
@@ -37,12 +36,25 @@ export const HIDDEN_IN_HOME = [
   ...['.config/BraveSoftware', 'snap/firefox', 'snap/chromium', '.var/app'],
 ];
 
+/** Shown with their secrets removed. */
+export const REGISTRY_CONFIG_IN_HOME = [
+  ...['.npmrc', '.yarnrc', '.yarnrc.yml', '.m2/settings.xml', '.gradle/gradle.properties'],
+  ...['.cargo/config', '.cargo/config.toml', '.pip/pip.conf', '.config/pip/pip.conf', '.config/uv/uv.toml'],
+  '.config/go/env',
+];
+
 /** What a shell or git runs later, below the user's home folder. It matters when that folder is writable. */
 export const PROTECTED_IN_HOME = [
   ...['.profile', '.bashrc', '.bash_profile', '.bash_login', '.bash_logout', '.bash_aliases'],
-  ...['.zshenv', '.zprofile', '.zshrc', '.zlogin', '.config/fish'],
+  ...['.zshenv', '.zprofile', '.zshrc', '.zlogin', '.zlogout', '.bashrc.d', '.xprofile', '.config/fish'],
   ...['.gitconfig', '.config/git', '.config/autostart', '.config/systemd'],
 ];
 
 /** What git would run, or would follow to something that it runs, below a git folder. */
-export const PROTECTED_IN_GIT = ['hooks', 'config', 'config.worktree', 'commondir', 'gitdir'];
+export const PROTECTED_IN_GIT = [
+  ['hooks', 'git-hooks'],
+  ['config', 'git-config'],
+  ['config.worktree', 'git-config'],
+  ['commondir', 'git-commondir'],
+  ['gitdir', 'inert'],
+] as const;

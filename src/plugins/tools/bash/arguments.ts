@@ -19,7 +19,7 @@ export const BashArguments = v.object({
   run_in_background: v.optional(v.boolean()),
   grants: described(
     v.array(v.string()),
-    'Asks the user for: network, read(PATH), write(PATH) or unsandboxed',
+    'Asks the user for: network, read(PATH), write(PATH), socket(PATH), port(N) or unsandboxed',
   ),
   sandbox_permissions: v.optional(v.picklist(['network', 'workspace-write', 'danger-full-access'])),
   justification: described(v.string(), 'Tells the user why'),
@@ -45,7 +45,7 @@ const nearestExisting = (path: string): string => (existsSync(path) ? path : nea
 export function neededGrants(asked: readonly Grant[], { rules }: SandboxPolicy): Grant[] {
   if (asked.some(({ kind }) => kind === 'unsandboxed')) return [{ kind: 'unsandboxed' }];
   const isNeeded = (grant: Grant) => {
-    if (!('path' in grant)) return true;
+    if (!('path' in grant) || grant.kind === 'socket') return true;
     const rule = ruleAt(rules, grant.path);
     return rule.private === true || (rule.access !== 'write' && rule.access !== grant.kind);
   };

@@ -1,27 +1,120 @@
 // The kernel does not say when it has blocked a command, so this goes by what the command printed.
-import { denialNotice, ruleAt, type SandboxMode, type SandboxPolicy } from '../../../contracts/sandbox.ts';
+import { existsSync, statSync } from 'node:fs';
+import { formatRule } from '../../../contracts/rules.ts';
+import {
+  denialNotice,
+  ruleAt,
+  type Grant,
+  type SandboxMode,
+  type SandboxPolicy,
+} from '../../../contracts/sandbox.ts';
+import { expandPath, realPath } from '../../../util/real-path.ts';
 
 const WRITE_DENIED = /read-only file ?system|\bEROFS\b|resource busy|\bEBUSY\b/i;
 const FILE_FAILED = /no such file|permission denied|not permitted|\bE(?:NOENT|ACCES|PERM)\b/i;
 const OFFLINE =
   /could(?: not|n't) resolve|name resolution|network is unreachable|name or service not known|UnknownHost|no such host|\bE(?:AI_AGAIN|NOTFOUND|NETUNREACH)\b/i;
 const REFUSED = /connection refused|(?:couldn't|failed to|cannot|could not) connect|\bECONNREFUSED\b/i;
+const LOOPBACK_PORT = /(?:127\.0\.0\.1|localhost|::1)['")\]]*(?:[:/]|,? port[ =]|, )(\d{1,5})\b/g;
+const USES_SSH =
+  /^ssh: |Permission denied \(publickey|Host key verification failed|to your authentication agent|Error connecting to agent/m;
+const SETS_UPSTREAM = /\bgit\b.*\bpush\b.*\s(?:-u|--set-upstream)\b/;
+const MOST_LINES = 20;
+const LINE_LIMIT = 1000;
 
-const retryWith = (grants: string) =>
-  `If it is needed, run the command again with grants: ${grants} and a justification.`;
-
-function mentionsHiddenPath(line: string, { rules }: SandboxPolicy): boolean {
-  const paths = line.match(/(?<![\w.~])\/[^\s:'"‘’`]+/g) ?? [];
-  return paths.some((path) => !/^\/(?:proc|dev)\b/.test(path) && ruleAt(rules, path).access === 'none');
+/** The command that printed the output. */
+export interface Blocked {
+  command: string;
+  cwd: string;
+  workspace: string;
+  env: NodeJS.ProcessEnv;
+  mode: SandboxMode;
+  policy: SandboxPolicy;
+  /** Those that it had. */
+  grants: readonly Grant[];
 }
 
-export function sandboxHint(output: string, mode: SandboxMode, policy: SandboxPolicy): string | undefined {
-  const isHidden = (line: string) => FILE_FAILED.test(line) && mentionsHiddenPath(line, policy);
-  if (WRITE_DENIED.test(output)) return `${denialNotice(mode)}\n${retryWith('["write(PATH)"]')}`;
-  if (output.split('\n').some(isHidden))
-    return `${denialNotice(mode)}\nThat path is hidden. ${retryWith('["read(PATH)"]')}`;
-  if (policy.network) return undefined;
-  if (OFFLINE.test(output)) return `[sandbox: the network is off]\n${retryWith('["network"]')}`;
-  if (!REFUSED.test(output)) return undefined;
-  return `[sandbox: only servers that your own commands started can be reached]\nAny other port takes the grant "network", and a unix socket takes "unsandboxed".`;
+const linesWith = (output: string, ...patterns: RegExp[]) =>
+  output
+    .split('\n')
+    .filter((line) => patterns.some((pattern) => pattern.test(line)))
+    .slice(0, MOST_LINES)
+    .map((line) => line.slice(0, LINE_LIMIT));
+
+function located(word: string, cwd: string): string[] {
+  try {
+    return [realPath(expandPath(word, cwd))];
+  } catch {
+    return [];
+  }
+}
+
+/** The words with a slash, but for addresses and the name of the program that complains. */
+function pathsIn(line: string, cwd: string): string[] {
+  const message = line
+    .replace(/^\S+: (?:line )?(?:\d+: )?(?=.*\/)/, '')
+    .replace(/unix:\/\/|\w+:\/\/\S+/g, (url) => (url === 'unix://' ? '' : ' '));
+  const words = message.match(/[^\s:,'"‘’`()]+/g) ?? [];
+  return words
+    .filter((word) => word.includes('/'))
+    .flatMap((word) => located(word.replace(/\.$/, ''), cwd))
+    .filter((path) => !/^\/(?:proc|dev)\b/.test(path));
+}
+
+const isSocket = (path: string) => existsSync(path) && statSync(path).isSocket();
+
+/** All at once, since ssh would reveal them one failure after another. */
+function grantsForSsh({ env, cwd }: Blocked): Grant[] {
+  const agent = env.SSH_AUTH_SOCK ? located(env.SSH_AUTH_SOCK, cwd).filter(isSocket) : [];
+  const files = ['~/.ssh/known_hosts', '~/.ssh/config']
+    .flatMap((path) => located(path, cwd))
+    .filter((path) => existsSync(path));
+  return [
+    ...agent.map((path) => ({ kind: 'socket' as const, path })),
+    ...files.map((path) => ({ kind: 'read' as const, path })),
+  ];
+}
+
+function grantsFor(output: string, blocked: Blocked): Grant[] {
+  const { command, cwd, policy } = blocked;
+  const named = (...patterns: RegExp[]) =>
+    linesWith(output, ...patterns).flatMap((line) => pathsIn(line, cwd));
+  const accessAt = (path: string) => ruleAt(policy.rules, path).access;
+  const grants: Grant[] = [];
+  if (!policy.network && OFFLINE.test(output)) grants.push({ kind: 'network' });
+  else if (!policy.network)
+    for (const line of linesWith(output, REFUSED))
+      for (const [, port] of line.matchAll(LOOPBACK_PORT)) grants.push({ kind: 'port', port: Number(port) });
+  for (const path of named(REFUSED, FILE_FAILED)) {
+    if (isSocket(path)) grants.push({ kind: 'socket', path });
+    else if (accessAt(path) === 'none') grants.push({ kind: 'read', path });
+  }
+  if (USES_SSH.test(output)) grants.push(...grantsForSsh(blocked));
+  const gitConfig = policy.rules.find(({ path }) => path.endsWith('/.git/config'))?.path;
+  const written = [
+    ...named(WRITE_DENIED),
+    ...(gitConfig && grants.length > 0 && SETS_UPSTREAM.test(command) ? [gitConfig] : []),
+  ];
+  for (const path of written) if (accessAt(path) !== 'write') grants.push({ kind: 'write', path });
+  return grants;
+}
+
+function noticeFor(output: string, grants: readonly Grant[], { mode, policy }: Blocked): string | undefined {
+  const needs = (kind: Grant['kind']) => grants.some((grant) => grant.kind === kind);
+  if (WRITE_DENIED.test(output)) return denialNotice(mode);
+  if (needs('network')) return '[sandbox: the network is off]';
+  if (needs('port') || needs('socket') || (!policy.network && REFUSED.test(output)))
+    return '[sandbox: only servers that your own commands started can be reached]';
+  return needs('read') ? `${denialNotice(mode)}\nThat path is hidden.` : undefined;
+}
+
+export function sandboxHint(output: string, blocked: Blocked): string | undefined {
+  const textOf = (grant: Grant) => formatRule(grant, blocked.workspace);
+  const held = blocked.grants.map(textOf);
+  const lacking = grantsFor(output, blocked).filter((grant) => !held.includes(textOf(grant)));
+  const notice = noticeFor(output, lacking, blocked);
+  if (notice === undefined) return undefined;
+  const guess = WRITE_DENIED.test(output) ? 'write(PATH)' : 'port(NUMBER)';
+  const grants = new Set([...held, ...(lacking.length > 0 ? lacking.map(textOf) : [guess])]);
+  return `${notice}\nIf it is needed, run the command again with grants: ${JSON.stringify([...grants])} and a justification.`;
 }

@@ -50,7 +50,10 @@ export default definePlugin({
       const running = await shell.start(run, { script: args.command, cwd: folderOf(args), onOutput });
       return new Execution(running, output, (evidence) => {
         const policy = sandbox.policy(run);
-        return policy && sandboxHint(evidence, permissions.preset(run.agent).sandbox, policy);
+        if (!policy) return undefined;
+        const mode = permissions.preset(run.agent).sandbox;
+        const place = { cwd: folderOf(args), workspace: host.workspace, env: host.inheritedEnv };
+        return sandboxHint(evidence, { ...place, command: args.command, mode, policy, grants: run.grants });
       });
     }
 

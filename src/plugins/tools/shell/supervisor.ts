@@ -43,11 +43,10 @@ export class Supervisor implements LaneOwner {
   static async start(host: Host, sandbox: Sandbox, caller: Caller): Promise<Supervisor> {
     const folder = makeRunFolder(host.home);
     const program = { argv: ['bash', '--norc', '-c', SUPERVISOR, 'bash'], pipes: folder };
-    const environment = exportsOf({ ...sandbox.environment(caller), ...UNATTENDED });
     try {
       return await sandbox.launch(caller, program, async ({ argv, env }) => {
         const supervisor = new Supervisor(await startHelper(argv, env), folder, env);
-        supervisor.#send(environment);
+        supervisor.#send(exportsOf({ ...sandbox.environment(caller), ...UNATTENDED }));
         return supervisor;
       });
     } catch (error) {

@@ -1,0 +1,54 @@
+// Landlock can only allow, and what it allows for a folder holds for all below. To leave a path out, each of its
+// neighbours is allowed in turn.
+import { grantArgs } from '@deepseek-ai/node-addon-landlock-run';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { ruleAt, type Enclosure, type PathRule } from '../../../contracts/sandbox.ts';
+import { isWithin } from '../../../util/paths.ts';
+import { LAUNCHER } from './command-line.ts';
+
+const DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'ptmx', 'shm'].map((name) => `/dev/${name}`);
+
+/** Links are left out: a rule would follow one, and what it leads to has its own. */
+function entriesOf(folder: string): string[] {
+  try {
+    const entries = readdirSync(folder, { withFileTypes: true });
+    return entries.filter((entry) => !entry.isSymbolicLink()).map(({ name }) => join(folder, name));
+  } catch {
+    return [];
+  }
+}
+
+function allowList(rules: readonly PathRule[]): { readOnly: string[]; readWrite: string[] } {
+  // Landlock keeps a command from looking into other processes, and has no say over connecting to a socket.
+  const present = rules.filter(({ path }) => path !== '/proc' && existsSync(path));
+  const hidden = present.filter(({ access, socket }) => access === 'none' && !socket).map(({ path }) => path);
+  const around = (path: string): string[] => {
+    if (hidden.includes(path)) return [];
+    return hidden.some((inner) => isWithin(path, inner)) ? entriesOf(path).flatMap(around) : [path];
+  };
+  const writesToHost = (rule: PathRule) =>
+    (rule.access === 'write' && (!rule.private || rule.path === '/tmp')) || rule.pipes === true;
+  const readable = present.filter(({ access }) => access !== 'none').map(({ path }) => path);
+  const writable = present.filter(writesToHost).flatMap(({ path }) => around(path));
+  return {
+    readOnly: [...new Set(readable.flatMap(around))],
+    readWrite: [
+      ...writable.filter((path) => writesToHost(ruleAt(present, path))),
+      ...DEVICES.filter((path) => existsSync(path)),
+    ],
+  };
+}
+
+/** For machines that let nobody create namespaces. */
+export const withoutNamespaces: Enclosure = {
+  tmp: '/tmp',
+  sharesHostNetwork: true,
+  limits: [
+    'A folder that holds a hidden path, such as the home folder, cannot be listed or given new files.',
+  ],
+  isOpen: () => true,
+  wrap: ({ rules }, argv) => [LAUNCHER, ...grantArgs(allowList(rules)), '--', ...argv],
+  refresh: () => undefined,
+  close: () => Promise.resolve(),
+};

@@ -1,0 +1,105 @@
+// Keeps every session's forwards current, and shows them. Nothing is polled unless a program runs in a sandbox.
+import type { Agent } from '../../../contracts/agent.ts';
+import type { Enclosure, SandboxStart } from '../../../contracts/sandbox.ts';
+import type { Context, Dispose } from '../../../kernel/index.ts';
+import { BackoffTimer } from '../../../util/backoff-timer.ts';
+import { confinedActivity } from '../../../util/confined-processes.ts';
+import { DshError } from '../../../util/errors.ts';
+import { trustedPath } from '../../../util/programs.ts';
+import { Bridge, type Forward } from './bridge.ts';
+
+/** The servers that a test suite starts and stops are not worth a line. */
+const ANNOUNCE_AFTER_MS = 800;
+const MOST_SHOWN = 3;
+
+export class Forwarder {
+  readonly #ctx: Context;
+  readonly #bridges = new Map<Enclosure, Bridge>();
+  readonly #firstSeen = new WeakMap<Forward, number>();
+  readonly #timer = new BackoffTimer(() => this.#look());
+  #updating?: Promise<void>;
+  #shown = '';
+  #hide?: Dispose;
+
+  constructor(ctx: Context) {
+    this.#ctx = ctx;
+  }
+
+  async prepare({ caller: { agent, grants }, enclosure, ended }: SandboxStart): Promise<void> {
+    const bridge = this.#bridgeOf(enclosure, agent);
+    this.wake();
+    if (enclosure.sharesHostNetwork || grants.some(({ kind }) => kind === 'network')) return;
+    for (const grant of grants) {
+      if (grant.kind !== 'port') continue;
+      if (!bridge)
+        throw new DshError('GRANT_UNAVAILABLE', 'This machine cannot open a single port. Ask for "network".');
+      await bridge.grant(grant.port, ended);
+    }
+  }
+
+  wake(): void {
+    if (this.#bridges.size > 0) this.#timer.restart();
+  }
+
+  close(): void {
+    this.#timer.stop();
+    for (const enclosure of this.#bridges.keys()) this.#drop(enclosure);
+  }
+
+  #bridgeOf(enclosure: Enclosure, agent: Agent): Bridge | undefined {
+    const { loopback } = enclosure;
+    if (loopback && !this.#bridges.has(enclosure)) {
+      const entrance = { enter: loopback.enter, searchPath: trustedPath(this.#ctx.host) };
+      this.#bridges.set(enclosure, new Bridge(loopback.pid, entrance));
+      agent.ctx.effect(() => () => this.#drop(enclosure));
+    }
+    return this.#bridges.get(enclosure);
+  }
+
+  #drop(enclosure: Enclosure): void {
+    this.#bridges.get(enclosure)?.close();
+    this.#bridges.delete(enclosure);
+    this.#show();
+  }
+
+  #look(): boolean {
+    // Asked first, so that the update sees the end of whatever made it busy.
+    const goesOn = confinedActivity().busy || this.#updating !== undefined;
+    this.#updating ??= this.#update()
+      .catch((error: unknown) => this.#ctx.fiber.report(error))
+      .finally(() => (this.#updating = undefined));
+    return goesOn;
+  }
+
+  async #update(): Promise<void> {
+    for (const [enclosure, bridge] of this.#bridges) {
+      if (enclosure.isOpen()) await bridge.update();
+      else this.#drop(enclosure);
+    }
+    this.#show();
+  }
+
+  #hasLasted(forward: Forward): boolean {
+    const since = this.#firstSeen.get(forward) ?? Date.now();
+    this.#firstSeen.set(forward, since);
+    if (Date.now() - since < ANNOUNCE_AFTER_MS) return false;
+    if (since === 0) return true;
+    this.#firstSeen.set(forward, 0);
+    const { to, hostPort } = forward;
+    const moved = hostPort === to.port ? '' : `, because ${to.port} is not free on this machine`;
+    const text = `The sandbox's port ${to.port} is open at http://localhost:${hostPort}${moved}.`;
+    this.#ctx.get('interact')?.notify({ level: 'info', text });
+    return true;
+  }
+
+  #show(): void {
+    const forwards = [...this.#bridges.values()].flatMap((bridge) => [...bridge.forwards.values()]);
+    const ports = forwards.filter((forward) => this.#hasLasted(forward)).map(({ hostPort }) => hostPort);
+    const more = ports.length > MOST_SHOWN ? ` +${ports.length - MOST_SHOWN}` : '';
+    const text = ports.length > 0 ? `localhost:${ports.slice(0, MOST_SHOWN).join(', ')}${more}` : '';
+    if (text === this.#shown) return;
+    this.#shown = text;
+    void this.#hide?.();
+    this.#hide = text ? this.#ctx.get('interact')?.status('ports', { text, order: 25 }) : undefined;
+  }
+}

@@ -1,0 +1,49 @@
+// What a repository's index holds: the repositories nested in it, and the protected paths that it tracks.
+import { spawnSync } from 'node:child_process';
+import { statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { isWithin } from '../../../util/paths.ts';
+import type { Repository } from './git.ts';
+
+/** Listing the index would otherwise run the repository's file monitor, or fetch the trees that it lacks. */
+const RUN_NOTHING = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null'];
+const FETCH_NOTHING = { GIT_ALLOW_PROTOCOL: 'none', GIT_NO_LAZY_FETCH: '1' };
+const LIMITS = { timeout: 10_000, maxBuffer: 512 * 1024 * 1024 };
+
+export class GitIndexes {
+  readonly #searchPath: () => string;
+  readonly #read = new Map<string, { stamp: string; entries: string; nested: string[] }>();
+
+  constructor(searchPath: () => string) {
+    this.#searchPath = searchPath;
+  }
+
+  /** The folders below `folder` that the index holds as repositories of their own. */
+  nestedIn(folder: string, { top, folders: [gitFolder] }: Repository): string[] {
+    const index = gitFolder && statSync(join(gitFolder, 'index'), { throwIfNoEntry: false });
+    if (!top || !index || !index.isFile()) return [];
+    const stamp = `${index.ino} ${index.ctimeMs} ${index.size}`;
+    const known = this.#read.get(folder);
+    if (known?.stamp === stamp) return known.nested;
+
+    const list = [`--git-dir=${gitFolder}`, `--work-tree=${top}`, 'ls-files', '--stage', '-z'];
+    const env = { PATH: this.#searchPath(), ...FETCH_NOTHING };
+    const { status, stdout } = spawnSync('git', [...RUN_NOTHING, ...list], { cwd: folder, env, ...LIMITS });
+    // A damaged index frees nothing that was protected.
+    const entries = status === 0 ? `\0${stdout.toString()}` : (known?.entries ?? '');
+    const names = [...entries.matchAll(/\x00160000 \w+ \d\t([^\0]+)/g)].map(([, name = '']) => name);
+    const nested = names
+      .map((name) => join(folder, name))
+      .filter((path) => path !== folder && isWithin(folder, path));
+    this.#read.set(folder, { stamp, entries, nested });
+    return nested;
+  }
+
+  /** Whether an index that has been read holds this file, or a file in this folder. */
+  tracks(path: string): boolean {
+    return [...this.#read].some(([folder, { entries }]) => {
+      const name = relative(folder, path);
+      return isWithin(folder, path) && (entries.includes(`\t${name}\0`) || entries.includes(`\t${name}/`));
+    });
+  }
+}

@@ -1,0 +1,49 @@
+// What runs in this process's sandboxes, as Linux tells it from outside. Elsewhere nothing is found.
+import { readdirSync, readFileSync } from 'node:fs';
+
+export interface ConfinedActivity {
+  /** Whether anything runs besides the shells and launchers that wait for the next command. */
+  busy: boolean;
+  /** Stays the same only for as long as none of them gets a processor. Absent if that cannot be told. */
+  mark?: string;
+}
+
+const IDLE_PROGRAMS = ['bash', 'bwrap', 'unshare'];
+
+function tryTo<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export function confinedActivity(): ConfinedActivity {
+  const marks: string[] = [];
+  const found = { busy: false, certain: true };
+  const read = (path: string) => {
+    const text = tryTo(() => readFileSync(path, 'latin1'));
+    found.certain &&= text !== undefined;
+    return text ?? '';
+  };
+
+  function visit(pid: string, isOwn: boolean): void {
+    const threads = isOwn ? [pid] : tryTo(() => readdirSync(`/proc/${pid}/task`));
+    found.certain &&= threads !== undefined;
+    for (const thread of threads ?? []) {
+      const folder = `/proc/${pid}/task/${thread}`;
+      const status = isOwn ? '' : read(`${folder}/status`);
+      // Every backend sets this flag, and no process can shed it.
+      if (status.includes('\nNoNewPrivs:\t1')) {
+        const running = status.includes('\nState:\tR');
+        found.busy ||= running || !IDLE_PROGRAMS.some((name) => status.startsWith(`Name:\t${name}\n`));
+        found.certain &&= !running;
+        marks.push(thread, ...(status.match(/ctxt_switches:\t\d+/g) ?? []));
+      }
+      for (const child of read(`${folder}/children`).match(/\d+/g) ?? []) visit(child, false);
+    }
+  }
+
+  visit(String(process.pid), true);
+  return { busy: found.busy, mark: found.certain ? marks.join() : undefined };
+}
