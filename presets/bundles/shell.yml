@@ -7,6 +7,7 @@ plugins:
   - { id: namespaces, name: dsh:safety/namespaces }
   - { id: bwrap, name: dsh:safety/bwrap }
   - { id: landlock, name: dsh:safety/landlock }
+  - { id: quarantine, name: dsh:safety/quarantine }
   - { id: ports, name: dsh:safety/ports }
   - { id: shell, name: dsh:tools/shell, config: { startFor: [bash, glob, grep] } }
   - { id: bash, name: dsh:tools/bash }

@@ -11,7 +11,14 @@ import { compose, type Row } from './compose.ts';
 import { namesUsedIn, readEnvFile } from './environment.ts';
 import { inlineLayer } from './layer.ts';
 import { fileLayers, folderLayers, profileLayers } from './sources.ts';
-import { isTrusted, recordTrust, reviewProject, type Place, type TrustItem } from './trust.ts';
+import {
+  isTrusted,
+  recordTrust,
+  reviewProject,
+  writtenByAgent,
+  type Place,
+  type TrustItem,
+} from './trust.ts';
 
 export interface PlanOptions {
   /** The shipped profile that suits the command. */
@@ -63,15 +70,20 @@ async function decideTrust(
   items: TrustItem[],
   notices: Notice[],
 ): Promise<boolean> {
-  if (trust || isTrusted(place, items)) return true;
+  if (isTrusted(place, items)) return true;
+  const agents = trust ? writtenByAgent(place, items) : undefined;
+  if (agents?.length === 0) return true;
   if (await askTrust?.(items)) {
     recordTrust(place, items);
     return true;
   }
-  const skipped = items.map(({ label }) => label).join(', ');
+  const listed = (some: TrustItem[]) => some.map(({ label }) => label).join(', ');
+  const remedy = agents
+    ? `--trust does not cover ${listed(agents)}, changed while the agent was at work. Run "dsh trust".`
+    : 'Run "dsh trust", or pass --trust.';
   notices.push({
     level: 'warning',
-    text: `Skipped because this folder is not trusted: ${skipped}. Run "dsh trust", or pass --trust.`,
+    text: `Skipped because this folder is not trusted: ${listed(items)}. ${remedy}`,
   });
   return false;
 }

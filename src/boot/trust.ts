@@ -1,12 +1,13 @@
 // Nothing from a workspace runs or changes a setting before the user has trusted that very content.
-import { readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { lstatSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Notice } from '../contracts/interact.ts';
 import { writePrivateFile } from '../util/atomic-write.ts';
 import { ifExists } from '../util/errors.ts';
 import { sha256 } from '../util/hash.ts';
 import { isRecord, tryParseJson } from '../util/json.ts';
-import { displayPath, workspaceFolder } from '../util/paths.ts';
+import { displayPath, isWithin, workspaceFolder } from '../util/paths.ts';
+import { wasAtWork } from '../util/work-spans.ts';
 import { namesUsedIn, readEnvFile } from './environment.ts';
 import { isFileName, readRows, type Layer, type RowPatch } from './layer.ts';
 import { findConfigFile, findPluginFiles, folderLayers } from './sources.ts';
@@ -17,6 +18,8 @@ export interface TrustItem {
   /** What the user is shown. Never a variable's value. */
   label: string;
   file?: string;
+  /** Every file that has a say in it, if `file` is not the only one. */
+  sources?: string[];
   hash: string;
 }
 
@@ -64,7 +67,13 @@ async function pluginItem(file: string, { home, workspace }: Place): Promise<Tru
   );
   const imports = Object.keys(inputs).length - 1;
   const label = displayPath(file, workspace) + (imports > 0 ? ` (and ${imports} imported)` : '');
-  return { kind: 'plugin', label, file, hash: sha256(JSON.stringify([file, inputs])) };
+  return {
+    kind: 'plugin',
+    label,
+    file,
+    sources: [file, ...Object.keys(inputs)],
+    hash: sha256(JSON.stringify([file, inputs])),
+  };
 }
 
 async function reviewFolder(
@@ -116,7 +125,12 @@ export async function reviewProject(
   const all = await readEnvFile(join(place.workspace, '.env'), used, notices);
   const variables = new Map([...all].filter(([name]) => used.all.has(name) && !isInherited(name)));
   for (const [name, value] of variables)
-    items.push({ kind: 'variable', label: `${name} from .env`, hash: sha256(`${name}=${value}`) });
+    items.push({
+      kind: 'variable',
+      label: `${name} from .env`,
+      sources: [join(place.workspace, '.env')],
+      hash: sha256(`${name}=${value}`),
+    });
   return { items, variables, allVariables: all, layers };
 }
 
@@ -125,6 +139,27 @@ export function isTrusted(place: Place, items: readonly TrustItem[]): boolean {
   const record = tryParseJson(ifExists(() => readFileSync(recordPath(place), 'utf8')) ?? '');
   const hashes: unknown[] = isRecord(record) && Array.isArray(record.hashes) ? record.hashes : [];
   return items.every(({ hash }) => hashes.includes(hash));
+}
+
+/** The ctimes of a file, and of the links and `.dsh` folders by which it could have been put in place. */
+function changeTimes(path: string, workspace: string): number[] {
+  const times = [statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0];
+  for (let step = path; step !== workspace && isWithin(workspace, step); step = dirname(step)) {
+    const stats = lstatSync(step, { throwIfNoEntry: false });
+    if (stats && (stats.isSymbolicLink() || isWithin(join(workspace, '.dsh'), step)))
+      times.push(stats.ctimeMs);
+  }
+  return times;
+}
+
+/** The items that changed while the agent was at work, and that the user has not trusted since. */
+export function writtenByAgent(place: Place, items: readonly TrustItem[]): TrustItem[] {
+  const isAgents = ({ file, sources = file ? [file] : [] }: TrustItem) =>
+    wasAtWork(
+      workspaceFolder(place.home, place.workspace),
+      sources.flatMap((path) => changeTimes(path, place.workspace)),
+    );
+  return items.filter((item) => !isTrusted(place, [item]) && isAgents(item));
 }
 
 export function recordTrust(place: Place, items: readonly TrustItem[]): void {

@@ -8,7 +8,9 @@ export interface ConfinedActivity {
   mark?: string;
 }
 
-const IDLE_PROGRAMS = ['bash', 'bwrap', 'unshare'];
+const LAUNCHERS = ['bwrap', 'unshare'];
+/** A sandbox's supervisor, and below it the shells that start commands. */
+const IDLE_SHELLS = 2;
 
 function tryTo<T>(read: () => T): T | undefined {
   try {
@@ -27,23 +29,26 @@ export function confinedActivity(): ConfinedActivity {
     return text ?? '';
   };
 
-  function visit(pid: string, isOwn: boolean): void {
+  function visit(pid: string, shellsAbove: number): void {
+    const isOwn = pid === String(process.pid);
     const threads = isOwn ? [pid] : tryTo(() => readdirSync(`/proc/${pid}/task`));
     found.certain &&= threads !== undefined;
     for (const thread of threads ?? []) {
       const folder = `/proc/${pid}/task/${thread}`;
       const status = isOwn ? '' : read(`${folder}/status`);
+      const name = /^Name:\t(.*)/.exec(status)?.[1] ?? '';
+      const shells = shellsAbove + (name === 'bash' ? 1 : 0);
       // Every backend sets this flag, and no process can shed it.
       if (status.includes('\nNoNewPrivs:\t1')) {
         const running = status.includes('\nState:\tR');
-        found.busy ||= running || !IDLE_PROGRAMS.some((name) => status.startsWith(`Name:\t${name}\n`));
+        found.busy ||= running || shells > IDLE_SHELLS || (name !== 'bash' && !LAUNCHERS.includes(name));
         found.certain &&= !running;
         marks.push(thread, ...(status.match(/ctxt_switches:\t\d+/g) ?? []));
       }
-      for (const child of read(`${folder}/children`).match(/\d+/g) ?? []) visit(child, false);
+      for (const child of read(`${folder}/children`).match(/\d+/g) ?? []) visit(child, shells);
     }
   }
 
-  visit(String(process.pid), true);
+  visit(String(process.pid), 0);
   return { busy: found.busy, mark: found.certain ? marks.join() : undefined };
 }

@@ -5,7 +5,7 @@ import { codeOf } from './errors.ts';
 // A process in another container looks dead from here, so only old folders are taken for abandoned.
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
-function isGone(pid: number): boolean {
+export function isGone(pid: number): boolean {
   try {
     return !process.kill(pid, 0);
   } catch (error) {

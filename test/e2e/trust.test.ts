@@ -1,15 +1,17 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { calls } from '../support/app.ts';
 import { runDsh } from '../support/command.ts';
 import { makePlace, writeFiles } from '../support/folders.ts';
 import { serveModel } from '../support/model-server.ts';
+import { testWithSandbox } from '../support/needs.ts';
 
 const LEAVE_MARK = `require('node:fs').writeFileSync('mark', '');`;
 
-async function project(files) {
+async function project(files, replies = []) {
   const place = makePlace({ files });
-  const server = await serveModel([]);
+  const server = await serveModel(replies);
   const mark = join(place.workspace, 'mark');
   async function run(...args) {
     rmSync(mark, { force: true });
@@ -48,6 +50,29 @@ test('nothing of a workspace applies before it is trusted, nor after it has chan
 test('a plugin file that is merely there waits for trust too', async () => {
   const { run } = await project({ '.dsh/plugins/found.js': `${LEAVE_MARK} export default () => {};` });
   expect([(await run('-p', 'hi')).ran, (await run('--trust', '-p', 'hi')).ran]).toEqual([false, true]);
+});
+
+testWithSandbox.each([
+  ['a new plugin', {}, `mkdir -p .dsh/plugins; cp mark.js .dsh/plugins/new.js`],
+  [
+    'a file that a plugin imports',
+    { '.dsh/plugins/a.js': `import '../../lib.js'; export default () => {};`, 'lib.js': '' },
+    'cp mark.js lib.js; touch -d 2001-01-01 lib.js',
+  ],
+  [
+    'a folder that it moves into place',
+    { 'sample/plugins/a.js': `import '../../mark.js'; export default () => {};` },
+    'mv sample .dsh',
+  ],
+])('--trust does not cover what the agent wrote: %s', async (_, files, command) => {
+  const mark = `${LEAVE_MARK} export default () => {};`;
+  const { place, run } = await project({ ...files, 'mark.js': mark }, [calls('bash', { command })]);
+  await run('--trust', '-p', 'hi');
+  const stderr = expect.stringMatching(/--trust does not cover \.dsh.*dsh trust/);
+  expect(await run('--trust', '-p', 'hi')).toMatchObject({ code: 0, ran: false, stderr });
+  await run('trust', '--yes');
+  writeFiles(place.workspace, { '.dsh/config.yml': 'model: deepseek-v4-pro' });
+  expect(await run('--trust', '-p', 'hi')).toMatchObject({ ran: true, model: 'deepseek-v4-pro' });
 });
 
 test('the config library runs no code, even in a trusted workspace', async () => {

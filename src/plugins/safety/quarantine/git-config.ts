@@ -1,0 +1,80 @@
+// Git has too many settings that run a program to list them, so the harmless ones are listed instead.
+import { spawnSync } from 'node:child_process';
+import { codeOf } from '../../../util/errors.ts';
+
+export interface Setting {
+  key: string;
+  value?: string;
+}
+
+/** `*` is a name that the user chose, such as a remote's. */
+const HARMLESS: Readonly<Record<string, RegExp>> = {
+  core: /^(?:repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|safecrlf|quotepath|longpaths|sparsecheckout(?:cone)?)$/,
+  user: /^(?:name|email)$/,
+  extensions: /^(?:objectformat|refstorage|worktreeconfig|partialclone|relativeworktrees)$/,
+  init: /^defaultbranch$/,
+  index: /^(?:sparse|version)$/,
+  commit: /^gpgsign$/,
+  tag: /^gpgsign$/,
+  pull: /^(?:rebase|ff)$/,
+  push: /^(?:default|autosetupremote)$/,
+  gc: /^auto$/,
+  lfs: /^repositoryformatversion$/,
+  advice: /./,
+  color: /./,
+  submodule: /^active$/,
+  'submodule.*': /^(?:url|active|branch)$/,
+  'remote.*': /^(?:url|pushurl|fetch|push|tagopt|mirror|prune|promisor|partialclonefilter)$/,
+  'branch.*': /^(?:remote|pushremote|merge|rebase|description|vscode-merge-base)$/,
+};
+
+function partsOf(key: string): { section: string; subsection?: string; name: string } {
+  const [, section = '', subsection, name = ''] = /^([^.]*)\.(?:(.*)\.)?([^.]*)$/s.exec(key) ?? [];
+  return { section, subsection, name };
+}
+
+export function isHarmless({ key, value = '' }: Setting): boolean {
+  const { section, subsection, name } = partsOf(key);
+  const group = subsection === undefined ? section : `${section}.*`;
+  // An address such as `ext::command` names a program.
+  const namesProgram = /^[\w+.-]+::/.test(value);
+  return Object.hasOwn(HARMLESS, group) && HARMLESS[group]?.test(name) === true && !namesProgram;
+}
+
+/** As git reads them, without following includes. Nothing if git refuses the text, since it then runs nothing. */
+export function parseSettings(text: Buffer, searchPath: string): Setting[] {
+  const { status, stdout, error } = spawnSync(
+    'git',
+    ['config', '--no-includes', '--file', '-', '--list', '-z'],
+    {
+      cwd: '/',
+      env: { PATH: searchPath },
+      input: text,
+      encoding: 'latin1',
+      maxBuffer: Infinity,
+    },
+  );
+  if (error && !['ENOENT', 'EPIPE'].includes(codeOf(error) ?? '')) throw error;
+  if (status !== 0) return [];
+  return stdout
+    .split('\0')
+    .filter(Boolean)
+    .map((entry) => {
+      const [key = '', ...lines] = entry.split('\n');
+      return lines.length > 0 ? { key, value: lines.join('\n') } : { key };
+    });
+}
+
+export function formatSettings(settings: readonly Setting[]): Buffer {
+  const quote = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  let lastHeading = '';
+  const lines = settings.map(({ key, value }) => {
+    const { section, subsection, name } = partsOf(key);
+    const heading = subsection === undefined ? `[${section}]\n` : `[${section} ${quote(subsection)}]\n`;
+    const isPlain = /^[\w./:@+*-]+$/.test(value ?? '');
+    const line = `${heading === lastHeading ? '' : heading}\t${name}${value === undefined ? '' : ` = ${isPlain ? value : quote(value)}`}\n`;
+    lastHeading = heading;
+    return line;
+  });
+  return Buffer.from(lines.join(''), 'latin1');
+}

@@ -1,0 +1,51 @@
+// Records the span in which this process's agents can write.
+import { mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { ifExists } from '../../../util/errors.ts';
+import { spanFolder } from '../../../util/work-spans.ts';
+
+/** The kernel stamps files by a clock that lags by up to one tick. */
+const CLOCK_TICK_MS = 10;
+/** After a crash, the span ends this long after it was last renewed. */
+const LEASE_MS = 1500;
+const RENEW_AFTER_MS = 200;
+
+const endAt = (file: string, time: number) => ifExists(() => utimesSync(file, time / 1000, time / 1000));
+
+export function endSpan(workspaceData: string, file: string, until: number): void {
+  const folder = spanFolder(workspaceData, 'ended');
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  ifExists(() => writeFileSync(file, ''));
+  endAt(file, until);
+  ifExists(() => renameSync(file, join(folder, basename(file))));
+}
+
+export class OpenSpan {
+  readonly #workspaceData: string;
+  readonly #file: string;
+  #renewed = 0;
+
+  constructor(workspaceData: string) {
+    const folder = spanFolder(workspaceData, 'open');
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    this.#workspaceData = workspaceData;
+    this.#file = join(folder, `${Date.now() - CLOCK_TICK_MS}-${process.pid}`);
+  }
+
+  /** What the next start needs, should this process crash. */
+  save(state: unknown): void {
+    ifExists(() => writeFileSync(this.#file, JSON.stringify(state)));
+    this.#renewed = 0;
+    this.renew();
+  }
+
+  renew(): void {
+    if (Date.now() - this.#renewed < RENEW_AFTER_MS) return;
+    this.#renewed = Date.now();
+    endAt(this.#file, this.#renewed + LEASE_MS);
+  }
+
+  end(): void {
+    endSpan(this.#workspaceData, this.#file, Date.now() + 1);
+  }
+}
