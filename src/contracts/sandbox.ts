@@ -195,9 +195,10 @@ export interface Sandbox {
   registerBackend(backend: SandboxBackend): Dispose;
 }
 
-/** For a backend whose sandboxes share nothing. */
+/** For a backend without namespaces, whose commands use the host's loopback. */
 export const plainEnclosure = (limits: readonly string[], wrap: Enclosure['wrap']): Enclosure => ({
   tmp: '/tmp',
+  sharesHostNetwork: true,
   limits,
   wrap,
   isOpen: () => true,

@@ -23,6 +23,7 @@ import { redirectCaches } from './caches.ts';
 import { Enclosures, unavailable } from './enclosures.ts';
 import { buildPolicy, privateCaches, TMP, withRules } from './policy.ts';
 import { Protection } from './protection.ts';
+import { ScratchFolders } from './scratch.ts';
 import { Survey } from './site.ts';
 
 const HOW_TO_ASK = 'If a command needs more, run it with the narrowest `grants` and a `justification`.';
@@ -58,6 +59,7 @@ export default definePlugin({
     const enclosures = new Enclosures(host, (status) => show(status));
     const ungranted = new WeakMap<Agent, { survey: Survey; mode: SandboxMode; policy: SandboxPolicy }>();
     let survey: Survey | undefined;
+    const scratch = process.platform === 'linux' ? undefined : new ScratchFolders();
     let shownMode: SandboxMode | undefined;
 
     const modeOf = ({ agent, grants }: Caller): SandboxMode =>
@@ -84,7 +86,8 @@ export default definePlugin({
       const known = ungranted.get(agent);
       if (grants.length === 0 && known?.survey === survey && known.mode === mode) return known.policy;
       const shown = [join(host.home, 'skills'), savedOutputFolder(host, agent.id)].map(realPath);
-      const policy = buildPolicy({ site: survey.site, readOnly: mode === 'read-only', grants, shown });
+      const built = buildPolicy({ site: survey.site, readOnly: mode === 'read-only', grants, shown });
+      const policy = scratch?.addTo(built, agent) ?? built;
       if (grants.length === 0) ungranted.set(agent, { survey, mode, policy });
       return policy;
     }
@@ -119,6 +122,7 @@ export default definePlugin({
       const rules = knownPolicy(caller)?.rules;
       if (!rules) return env;
       const TMPDIR = ruleAt(rules, TMP).access === 'write' ? TMP : '/dev/shm';
+      const temp = scratch?.variables(caller.agent) ?? { TMPDIR, TMP: TMPDIR, TEMP: TMPDIR };
       const { ownCache, userHome } = surveyed().site;
       const enclosure = opened.get(caller.agent);
       const isWritable = (path: string) => {
@@ -127,7 +131,7 @@ export default definePlugin({
       };
       const caches = isWritable(ownCache) ? redirectCaches(ownCache, userHome, env, isWritable) : {};
       const isOffline = !caller.grants.some(({ kind }) => kind === 'network' || kind === 'port');
-      return { ...env, ...caches, ...(isOffline && NO_RETRIES), TMPDIR, TMP: TMPDIR, TEMP: TMPDIR };
+      return { ...env, ...caches, ...(isOffline && NO_RETRIES), ...temp };
     }
 
     async function requireConsent(status: SandboxStatus, { signal }: Caller): Promise<void> {
@@ -201,7 +205,11 @@ export default definePlugin({
       const mode = permissions.preset(agent).sandbox;
       const also =
         added.length > 0 && mode === 'workspace-write' ? ` Also writable: ${added.join(', ')}.` : '';
-      return FACTS[mode] + also;
+      const temp =
+        scratch && mode !== 'danger-full-access'
+          ? ' On this system, use the folder in the variable TMPDIR in place of /tmp.'
+          : '';
+      return FACTS[mode] + also + temp;
     }
 
     ctx.systemPrompt.fact({ name: 'sandbox', text: factFor });

@@ -1,5 +1,49 @@
 // The paths that the default policy treats specially.
 
+const inApplicationSupport = (names: string[]) => names.map((name) => `Library/Application Support/${name}`);
+
+/** Each path costs a look before every command, so a system gets only its own. */
+const HIDDEN_ON: Partial<Record<NodeJS.Platform, readonly string[]>> = {
+  darwin: [
+    ...['Library/Keychains', 'Library/Cookies', 'Library/Safari', 'Library/Mail', 'Library/Thunderbird'],
+    ...inApplicationSupport([
+      'Google/Chrome',
+      'Chromium',
+      'Microsoft Edge',
+      'BraveSoftware',
+      'Arc',
+      'Firefox',
+    ]),
+    ...inApplicationSupport(['1Password', 'Bitwarden', 'sops', 'glab-cli', 'pypoetry/auth.toml']),
+  ],
+  win32: [
+    ...[
+      'Microsoft/Credentials',
+      'Microsoft/Protect',
+      'Mozilla',
+      'Thunderbird',
+      'GitHub CLI',
+      'gcloud',
+      'gnupg',
+      'rclone',
+      'postgresql',
+    ].map((name) => `AppData/Roaming/${name}`),
+    ...['Microsoft/Credentials', 'Microsoft/Edge', 'Google/Chrome/User Data', 'BraveSoftware'].map(
+      (name) => `AppData/Local/${name}`,
+    ),
+    '_netrc',
+  ],
+};
+
+const PROTECTED_ON: typeof HIDDEN_ON = {
+  darwin: ['Library/LaunchAgents'],
+  win32: [
+    'Documents/PowerShell',
+    'Documents/WindowsPowerShell',
+    'AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Startup',
+  ],
+};
+
 /** Credential stores, below the user's home folder. */
 export const HIDDEN_IN_HOME = [
   '.dsh',
@@ -34,6 +78,7 @@ export const HIDDEN_IN_HOME = [
   // Browsers and mail
   ...['.mozilla', '.thunderbird', '.config/google-chrome', '.config/chromium', '.config/microsoft-edge'],
   ...['.config/BraveSoftware', 'snap/firefox', 'snap/chromium', '.var/app'],
+  ...(HIDDEN_ON[process.platform] ?? []),
 ];
 
 /** Shown with their secrets removed. */
@@ -48,6 +93,7 @@ export const PROTECTED_IN_HOME = [
   ...['.profile', '.bashrc', '.bash_profile', '.bash_login', '.bash_logout', '.bash_aliases'],
   ...['.zshenv', '.zprofile', '.zshrc', '.zlogin', '.zlogout', '.bashrc.d', '.xprofile', '.config/fish'],
   ...['.gitconfig', '.config/git', '.config/autostart', '.config/systemd'],
+  ...(PROTECTED_ON[process.platform] ?? []),
 ];
 
 /** What git would run, or would follow to something that it runs, below a git folder. */

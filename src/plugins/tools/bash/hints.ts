@@ -10,10 +10,15 @@ import {
 } from '../../../contracts/sandbox.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
 
-const WRITE_DENIED = /read-only file ?system|\bEROFS\b|resource busy|\bEBUSY\b/i;
+const WRITE_DENIED =
+  process.platform === 'win32'
+    ? /access (?:to the path .* )?is denied|permission denied|\bEPERM\b/i
+    : /read-only file ?system|\bEROFS\b|resource busy|\bEBUSY\b/i;
+/** Seatbelt says this of reads and writes alike. */
+const NOT_PERMITTED = /not permitted|\bEPERM\b/i;
 const FILE_FAILED = /no such file|permission denied|not permitted|\bE(?:NOENT|ACCES|PERM)\b/i;
 const OFFLINE =
-  /could(?: not|n't) resolve|name resolution|network is unreachable|name or service not known|UnknownHost|no such host|\bE(?:AI_AGAIN|NOTFOUND|NETUNREACH)\b/i;
+  /could(?: not|n't) resolve|name resolution|network is unreachable|name or service not known|nodename nor servname|UnknownHost|no such host|\bE(?:AI_AGAIN|NOTFOUND|NETUNREACH)\b/i;
 const REFUSED = /connection refused|(?:couldn't|failed to|cannot|could not) connect|\bECONNREFUSED\b/i;
 const LOOPBACK_PORT = /(?:127\.0\.0\.1|localhost|::1)['")\]]*(?:[:/]|,? port[ =]|, )(\d{1,5})\b/g;
 const USES_SSH =
@@ -93,6 +98,9 @@ function grantsFor(output: string, blocked: Blocked): Grant[] {
   const gitConfig = policy.rules.find(({ path }) => path.endsWith('/.git/config'))?.path;
   const written = [
     ...named(WRITE_DENIED),
+    ...(process.platform === 'darwin'
+      ? named(NOT_PERMITTED).filter((path) => accessAt(path) === 'read')
+      : []),
     ...(gitConfig && grants.length > 0 && SETS_UPSTREAM.test(command) ? [gitConfig] : []),
   ];
   for (const path of written) if (accessAt(path) !== 'write') grants.push({ kind: 'write', path });
@@ -105,6 +113,7 @@ function noticeFor(output: string, grants: readonly Grant[], { mode, policy }: B
   if (needs('network')) return '[sandbox: the network is off]';
   if (needs('port') || needs('socket') || (!policy.network && REFUSED.test(output)))
     return '[sandbox: only servers that your own commands started can be reached]';
+  if (needs('write')) return denialNotice(mode);
   return needs('read') ? `${denialNotice(mode)}\nThat path is hidden.` : undefined;
 }
 
