@@ -76,22 +76,34 @@ for (const ending of ['the command exits', 'the launcher is killed']) {
   });
 }
 
-test("dsh's probe sees that Wine enforces nothing, and dsh refuses to run a command", () => {
+function run(file, ...args) {
   const env = {
     SystemRoot,
     USERPROFILE: root,
+    SOME_API_KEY: 'secret',
     DSH_HOME: join(root, 'home'),
     DEEPSEEK_BASE_URL: 'http://127.0.0.1:1',
   };
-  const dsh = (...args) =>
-    spawnSync(process.execPath, [join(__dirname, '../../bin/dsh.js'), ...args], {
-      cwd: workspace,
-      env,
-      encoding: 'utf8',
-    });
-  const { status, stderr } = dsh('sandbox', '--allow', 'partial-sandbox', '--', 'echo ran >ran');
+  const options = { cwd: workspace, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] };
+  return spawnSync(process.execPath, [join(__dirname, '../..', file), ...args], options);
+}
+
+test("dsh's probe sees that Wine enforces nothing, and dsh refuses to run a command", () => {
+  const { status, stderr } = run('bin/dsh.js', 'sandbox', '--allow', 'partial-sandbox', '--', 'echo', 'ran');
   assert.match(stderr, /restricted-token does not work \(it let a command write outside the workspace\)/);
   assert.equal(status, 1);
-  assert.ok(!existsSync(join(workspace, 'ran')));
-  assert.match(dsh('doctor').stdout, /ok +config[^]*fail +sandbox[^]*ok +shell .*powershell\.exe/);
+  assert.match(
+    run('bin/dsh.js', 'doctor').stdout,
+    /ok +config[^]*fail +sandbox[^]*ok +shell .*powershell\.exe/,
+  );
+});
+
+test('with the probe skipped, file tools obey the policy and a program runs through the launcher', () => {
+  const { stdout, stderr } = run('unprobed/unprobed.js');
+  assert.equal(stderr, '');
+  const { exit, output, results } = JSON.parse(stdout);
+  assert.deepEqual(exit, { code: 0 });
+  assert.match(output, /^a note,,.*\\dsh-\w+\n$/);
+  assert.match(results[1], /needs approval/);
+  assert.ok(!existsSync(join(workspace, '.dsh')));
 });

@@ -1,11 +1,16 @@
 // The structure of the generated profile. Nothing here runs Seatbelt itself.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ruleAt } from '../../../src/contracts/sandbox.ts';
 import { withRules } from '../../../src/plugins/safety/sandbox/policy.ts';
 import { profileArguments } from '../../../src/plugins/safety/seatbelt/profile.ts';
+import { sandboxHint } from '../../../src/plugins/tools/bash/hints.ts';
 import { makePlace, writeFiles } from '../../support/folders.ts';
+import { pretendPlatform } from '../../support/platform.ts';
+import { bootShell } from '../../support/shell.ts';
+import { listen } from './canaries.ts';
 
 /** Reads the profile into nested lists, with each parameter replaced by its value. */
 function parse([option, text, ...definitions]) {
@@ -130,4 +135,41 @@ test.each([false, true])('with network %s, it denies by default and opens no way
   expect(
     ['/dev/null', '/dev/tty', '/dev/disk0'].map((path) => allows(forms, 'file-write-data', path)),
   ).toEqual([true, false, false]);
+});
+
+test("a session's real policy gives it a temp folder, and a grant opens one socket", async () => {
+  pretendPlatform('darwin');
+  const app = await bootShell({ git: true, homeFiles: { '.ssh/id': '' } });
+  const [sandbox, socket] = [app.ctx.get('sandbox'), join(app.userHome, 'agent.sock')];
+  await listen(socket);
+  const caller = { agent: app.agent, grants: [] };
+  const { TMPDIR } = sandbox.environment(caller);
+  const policy = sandbox.policy(caller);
+  const forms = parse(profileArguments(policy));
+  const paths = [`${TMPDIR}/a`, `${app.workspace}/a`, '/tmp/a', `${app.workspace}/.git/hooks/a`];
+  expect(paths.map((path) => allows(forms, 'file-write-create', path))).toEqual([true, true, false, false]);
+  expect(paths.map((path) => sandbox.permits(caller, 'write', path))).toEqual([true, true, false, false]);
+  expect(allows(forms, 'file-read-data', `${app.userHome}/.ssh/id`)).toBe(false);
+
+  const connecting = ['allow', 'network-outbound', ['remote', 'unix-socket', ['subpath', socket]]];
+  const granted = sandbox.policy({ ...caller, grants: [{ kind: 'socket', path: socket }] });
+  expect(forms).not.toContainEqual(connecting);
+  expect(parse(profileArguments(granted))).toContainEqual(connecting);
+
+  const blocked = {
+    command: '',
+    cwd: app.workspace,
+    workspace: app.workspace,
+    env: {},
+    mode: 'workspace-write',
+    policy,
+    grants: [],
+  };
+  const hintFor = (path) => sandboxHint(`tool: ${app.userHome}/${path}: Operation not permitted`, blocked);
+  expect(hintFor('new')).toContain('["write(~/new)"]');
+  expect(hintFor('.ssh/id')).toContain('["read(~/.ssh/id)"]');
+
+  expect(existsSync(TMPDIR)).toBe(true);
+  await app.agent.dispose();
+  expect(existsSync(TMPDIR)).toBe(false);
 });

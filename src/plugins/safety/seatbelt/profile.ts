@@ -31,7 +31,7 @@ function clausesFor({ path, access, pipes, scratch }: PathRule, parameter: strin
 
 /** The options of `sandbox-exec`. Paths are parameters, so that no name can change what the profile says. */
 export function profileArguments(policy: SandboxPolicy): string[] {
-  const rules = policy.rules.filter((rule) => isInForce(rule, policy.rules));
+  const rules = policy.rules.filter((rule) => !rule.tracked && isInForce(rule, policy.rules));
   const names = new Map<string, string>();
   const parameter = (path: string) => {
     const name = names.get(path) ?? `PATH_${names.size}`;

@@ -10,7 +10,7 @@ export interface Plan {
 }
 
 export function planFor({ rules }: SandboxPolicy, notes: string): Plan {
-  const existing = rules.filter(({ path }) => existsSync(path));
+  const existing = rules.filter(({ path, tracked }) => !tracked && existsSync(path));
   const entries = existing.flatMap(({ path, access }, index): Plan['entries'] => {
     const isWritableAround = ruleAt(existing.slice(0, index), path).access === 'write';
     if (isWritableAround === (access === 'write')) return [];

@@ -91,9 +91,9 @@ export class SpawningShell implements AgentCommands {
       writeFileSync(file, interpreter.source(command.script, caller));
       argv = interpreter.argv(file);
     }
-    const [program] = argv;
+    const { length } = argv;
     return this.#sandbox.launch(caller, { argv, pipes: folder }, (launch) =>
-      this.#spawn(launch, launch.argv[0] !== program, caller, command),
+      this.#spawn(launch, launch.argv.length > length, caller, command),
     );
   }
 
