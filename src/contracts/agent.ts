@@ -91,6 +91,8 @@ declare module '../kernel/declarations.ts' {
     'agent/error'(agent: Agent, error: unknown): void;
   }
   interface ParallelEvents {
+    /** However the turn went, its work is over. What a listener logs comes before `turn/end`. */
+    'agent/turn-ending'(agent: Agent): Awaitable<void>;
     /** Part of creating or resuming the agent: a throw undoes that. */
     'agent/session-start'(agent: Agent, how: 'new' | 'resume'): Awaitable<void>;
   }

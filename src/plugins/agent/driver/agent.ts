@@ -147,6 +147,9 @@ export class DrivenAgent implements Agent {
       const turn = (session.last('turn/start')?.data.turn ?? 0) + 1;
       session.append('turn/start', { turn });
       const reason = await this.#outcomeOf(turn, signal);
+      await this.ctx
+        .parallel('agent/turn-ending', this)
+        .catch((error: unknown) => this.ctx.fiber.report(error));
       session.endTurn(reason);
       // After a failure, queued turns wait for the user. After an interruption, only a later wake counts.
       if (!signal.aborted) {
