@@ -39,6 +39,8 @@ export interface Tool<Args = unknown, Value = unknown> {
   escalation?(args: Args, agent: Agent): Awaitable<Escalation | undefined>;
   /** Asks the user before each call. */
   needsApproval?: boolean;
+  /** It changes no file in the workspace, so no checkpoint is taken for it. */
+  readOnly?: boolean;
   /** Whether it may overlap with other such calls. */
   isConcurrencySafe?(args: Args): boolean;
   timeoutMs?: number;

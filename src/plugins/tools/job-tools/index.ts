@@ -48,6 +48,7 @@ export default definePlugin({
       name: 'job_kill',
       description: 'Stops a background job.',
       parameters: v.object({ job_id: v.string(), reason: v.optional(v.string()) }),
+      readOnly: true,
       execute({ job_id }, { agent }) {
         const job = jobs.get(agent, job_id);
         job.kill();
