@@ -14,6 +14,7 @@ export * from './contracts/message.ts';
 export * from './contracts/namespaces.ts';
 export * from './contracts/permissions.ts';
 export * from './contracts/request-hash.ts';
+export * from './contracts/rewind.ts';
 export * from './contracts/rules.ts';
 export * from './contracts/sandbox.ts';
 export * from './contracts/session-export.ts';

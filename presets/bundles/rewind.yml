@@ -1,1 +1,3 @@
-plugins: []
+# Checkpoints of the workspace, and going back to them.
+plugins:
+  - { id: rewind, name: dsh:session/rewind }

@@ -1,0 +1,21 @@
+import * as v from 'valibot';
+
+const positive = (fallback: number) => v.optional(v.pipe(v.number(), v.gtValue(0)), fallback);
+
+export const MEBIBYTE = 1024 * 1024;
+
+export const Config = v.strictObject({
+  /** Git packs what is larger than 512 MiB, and the store reads only loose objects. */
+  maxFileMebibytes: v.optional(v.pipe(v.number(), v.gtValue(0), v.maxValue(256)), 10),
+  /** A snapshot that would add more than these two is not taken. */
+  maxFiles: positive(200_000),
+  maxMebibytes: positive(2048),
+  /** How long a call, or the end of a turn, waits for its snapshot. */
+  waitSeconds: positive(30),
+  keepDays: positive(30),
+  /** Patterns that count as if every .gitignore began with them. */
+  ignore: v.optional(v.array(v.string()), ['node_modules/', '.venv/', '__pycache__/']),
+  git: v.optional(v.string(), 'git'),
+});
+
+export type Config = v.InferOutput<typeof Config>;

@@ -1,0 +1,28 @@
+// Puts together the parts that only a write or a rewind needs.
+import type { Agent } from '../../../contracts/agent.ts';
+import type { Session } from '../../../contracts/session.ts';
+import type { Context } from '../../../kernel/index.ts';
+import type { Config } from './config.ts';
+import { Recorder } from './record/recorder.ts';
+import { Rewinder } from './restore/rewinder.ts';
+import { Store } from './store/store.ts';
+import type { Timeline } from './timeline.ts';
+
+export type Engine = ReturnType<typeof startEngine>;
+
+export function startEngine(ctx: Context, config: Config, timelineOf: (session: Session) => Timeline) {
+  const store = new Store(ctx.host, config, (text) =>
+    ctx.get('interact')?.notify({ level: 'warning', text }),
+  );
+  const recorders = new WeakMap<Agent, Recorder>();
+  return {
+    warm: () => store.warm(),
+    stop: () => store.close(),
+    recorderOf(agent: Agent): Recorder {
+      let recorder = recorders.get(agent);
+      if (!recorder) recorders.set(agent, (recorder = new Recorder(agent, timelineOf(agent.session), store)));
+      return recorder;
+    },
+    rewinderOf: (session: Session) => new Rewinder(session, timelineOf(session), store),
+  };
+}

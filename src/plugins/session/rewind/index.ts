@@ -1,0 +1,87 @@
+// Checkpoints the workspace around the agent's writes, and provides `rewind`. The work loads on first use.
+import type { Agent } from '../../../contracts/agent.ts';
+import type { Session } from '../../../contracts/session.ts';
+import type { Tool, ValidToolCall } from '../../../contracts/tools.ts';
+import { definePlugin } from '../../../kernel/index.ts';
+import { Config } from './config.ts';
+import type { Engine } from './engine.ts';
+import { openStretch, timelineFold } from './timeline.ts';
+
+/** By then the first frame is long on screen. */
+const WARM_AFTER_MS = 1000;
+
+/** What a tool's traits say before its arguments are known. */
+const usuallyWrites = (tool?: Tool) => tool !== undefined && !tool.readOnly && !tool.isConcurrencySafe;
+
+export default definePlugin({
+  name: 'rewind',
+  inject: ['host', 'sessions'],
+  Config,
+  apply(ctx, config) {
+    const timelineOf = ctx.sessions.fold(timelineFold);
+    const agents = new WeakMap<Session, Agent>();
+    let loading: Promise<Engine> | undefined;
+    const load = () =>
+      (loading ??= import('./engine.ts').then(({ startEngine }) => startEngine(ctx, config, timelineOf)));
+    ctx.effect(() => async () => (await loading)?.stop());
+
+    const isConfined = (agent: Agent) => ctx.get('permissions')?.preset(agent).sandbox === 'read-only';
+
+    function mayWrite({ agent, tool, args, escalation }: ValidToolCall): boolean {
+      if (tool.readOnly) return false;
+      if (escalation?.writes?.length) return true;
+      if (escalation?.command !== undefined) return escalation.grants.length > 0 || !isConfined(agent);
+      return tool.isConcurrencySafe?.(args) !== true;
+    }
+
+    ctx.on('agent/session-start', (agent) => {
+      agents.set(agent.session, agent);
+      if (!ctx.get('interact')?.canAsk || isConfined(agent)) return;
+      ctx.effect(() => {
+        const warm = () => load().then((engine) => engine.warm());
+        const timer = setTimeout(
+          () => void warm().catch((error: unknown) => ctx.fiber.report(error)),
+          WARM_AFTER_MS,
+        );
+        timer.unref();
+        return () => clearTimeout(timer);
+      });
+    });
+
+    // The snapshot is taken while the model is still writing the call.
+    ctx.on('session/event', (session, { type, data }) => {
+      if (type !== 'assistant/chunk' || data.chunk.type !== 'block-start') return;
+      const { block } = data.chunk;
+      const agent = agents.get(session);
+      if (block.type !== 'tool-call' || !agent || isConfined(agent)) return;
+      const tools = ctx.get('tools')?.list(agent);
+      if (!usuallyWrites(tools?.find(({ name }) => name === block.name))) return;
+      load().then(
+        (engine) => engine.recorderOf(agent).prepare(),
+        (error: unknown) => ctx.fiber.report(error),
+      );
+    });
+
+    ctx.on('tools/execute', async (call, next) =>
+      mayWrite(call) ? (await load()).recorderOf(call.agent).record(call, next) : next(),
+    );
+    ctx.on('agent/turn-ending', async (agent) => (await loading)?.recorderOf(agent).endTurn());
+
+    ctx.provide('rewind', {
+      points(session) {
+        const timeline = timelineOf(session);
+        const unsettled = openStretch(timeline)?.point;
+        return timeline.points.map((point) => ({
+          ...point,
+          ...(point === unsettled && { files: undefined }),
+        }));
+      },
+      undoable: (session) => timelineOf(session).rewinds.at(-1)?.seq,
+      preview: async (session, request) => (await load()).rewinderOf(session).preview(request),
+      diff: async (session, request, path) => (await load()).rewinderOf(session).diff(request, path),
+      apply: async (session, request) => (await load()).rewinderOf(session).apply(request),
+      undo: async (session) => (await load()).rewinderOf(session).undo(),
+      changedFiles: async (session, turn) => (await load()).rewinderOf(session).changedFiles(turn),
+    });
+  },
+});

@@ -1,0 +1,168 @@
+// Rewinds one session, and undoes that.
+import { structuredPatch } from 'diff';
+import type { CardBody } from '../../../../contracts/card.ts';
+import { textOf } from '../../../../contracts/message.ts';
+import type { ChangedFile, RewindPoint, RewindReport, RewindRequest } from '../../../../contracts/rewind.ts';
+import type { Session } from '../../../../contracts/session.ts';
+import { DshError, UsageError } from '../../../../util/errors.ts';
+import { changedFiles } from '../changes.ts';
+import { isText } from '../lines.ts';
+import { settle } from '../record/settle.ts';
+import { isFile, type Change } from '../store/entry.ts';
+import type { Store } from '../store/store.ts';
+import { openStretch, type Timeline } from '../timeline.ts';
+import { markTranscript, tellModel } from './announce.ts';
+import { leave, planFiles, type FilePlan } from './plan.ts';
+import { loadRestored, select, type Restored, type Selection } from './selection.ts';
+import { writeChanges } from './write.ts';
+
+const DIFF_TIMEOUT_MS = 2000;
+const QUOTE_LENGTH = 60;
+const NO_FILES: Selection = { wishes: [], left: [], steps: [], caveats: [] };
+
+const changesIn = (plans: readonly FilePlan[]): Change[] => plans.flatMap(({ change }) => change ?? []);
+
+const reportOf = (plans: readonly FilePlan[], caveats: string[]): RewindReport => ({
+  files: plans.map(({ file }) => file),
+  caveats,
+});
+
+function quote({ text }: RewindPoint): string {
+  const line = text.trim().replace(/\s+/g, ' ');
+  return `"${line.length > QUOTE_LENGTH ? `${line.slice(0, QUOTE_LENGTH).toWellFormed()}…` : line}"`;
+}
+
+export class Rewinder {
+  readonly #session: Session;
+  readonly #timeline: Timeline;
+  readonly #store: Store;
+
+  constructor(session: Session, timeline: Timeline, store: Store) {
+    this.#session = session;
+    this.#timeline = timeline;
+    this.#store = store;
+    store.alsoReadThoseOf(session.header.cwd);
+  }
+
+  async changedFiles(turn: number): Promise<ChangedFile[]> {
+    await this.#catchUp();
+    return changedFiles(this.#store.objects, this.#timeline, turn);
+  }
+
+  async preview(request: RewindRequest): Promise<RewindReport> {
+    const { plans, caveats } = await this.#plan(request);
+    return reportOf(plans, caveats);
+  }
+
+  async diff(request: RewindRequest, path: string): Promise<CardBody | undefined> {
+    const [change] = changesIn((await this.#plan(request, path)).plans);
+    if (!change) return undefined;
+    const [from, to] = [change.before, change.after].map((entry) =>
+      entry && isFile(entry) ? this.#store.objects.get(entry.id) : Buffer.alloc(0),
+    );
+    if (!from || !to || !isText(from) || !isText(to)) return undefined;
+    const options = { context: 3, timeout: DIFF_TIMEOUT_MS };
+    const hunks = structuredPatch('', '', from.toString(), to.toString(), '', '', options)?.hunks.map(
+      ({ oldStart, newStart, lines }) => ({
+        oldStart,
+        newStart,
+        lines: lines.filter((line) => !line.startsWith('\\')).map((line) => line.replace(/\r$/, '')),
+      }),
+    );
+    const count = (sign: string) =>
+      hunks?.flatMap(({ lines }) => lines).filter((line) => line.startsWith(sign)).length ?? 0;
+    return hunks && { kind: 'diff', path, added: count('+'), removed: count('-'), hunks };
+  }
+
+  async apply(request: RewindRequest): Promise<RewindReport & { text?: string }> {
+    const session = this.#session;
+    const { point, plans, steps, caveats } = await this.#plan(request);
+    const conversation = request.scope !== 'files';
+    // An undo must not be spent on a rewind that did nothing.
+    if (!conversation && changesIn(plans).length === 0) return reportOf(plans, caveats);
+    const earlier = conversation ? { seqs: session.surfaceBefore(point.seq) } : undefined;
+    const text = conversation ? this.#wholeText(point) : undefined;
+
+    session.append('rewind/start', { point: point.seq, restored: this.#save(plans, steps) });
+    session.write();
+    const done = this.#write(plans);
+    const report = reportOf(done, caveats);
+    if (earlier) session.append('surface/restore', earlier);
+    else
+      tellModel(session, `The user undid your changes to files since their message ${quote(point)}.`, report);
+    session.append('rewind/end', { conversation, restored: this.#save(done, steps) });
+    markTranscript(session, { verb: 'Rewound', subject: `to before ${quote(point)}`, conversation }, report);
+    await session.flush();
+    return { ...report, text };
+  }
+
+  async undo(): Promise<RewindReport> {
+    const session = this.#session;
+    await this.#catchUp();
+    const rewind = this.#timeline.rewinds.at(-1);
+    if (!rewind) throw new UsageError('NOTHING_TO_UNDO', `Session ${session.id} has no rewind to undo.`);
+    const restored = loadRestored(this.#store.objects, rewind.restored);
+    const wishes = restored?.changes.map((change) => ({ path: change.path, changes: [change] })) ?? [];
+    const caveats = restored
+      ? []
+      : ['The checkpoint of that rewind has expired, so the files stay as they are.'];
+    const report = reportOf(this.#write(planFiles(this.#store, wishes)), caveats);
+
+    const conversation = rewind.hidden.length > 0;
+    const since = session.surface().flatMap(({ seq }) => (seq > rewind.seq ? seq : []));
+    if (conversation)
+      session.append('surface/restore', { seqs: [...session.surfaceBefore(rewind.seq), ...since] });
+    if (since.length > 0)
+      tellModel(session, 'The user brought back changes of yours that they had undone.', report);
+    session.append('rewind/undo', {});
+    markTranscript(session, { verb: 'Undid', subject: 'the rewind', conversation }, report);
+    await session.flush();
+    return report;
+  }
+
+  /** Takes the closing snapshot that a crash prevented. */
+  async #catchUp(): Promise<void> {
+    const session = this.#session;
+    if (session.last('turn/start')?.data.turn !== session.last('turn/end')?.data.turn)
+      throw new DshError('AGENT_BUSY', 'The agent is at work. Wait for it, or interrupt it.');
+    const stretch = openStretch(this.#timeline);
+    if (stretch) await settle(this.#store, session, stretch);
+  }
+
+  async #plan(request: RewindRequest, onlyPath?: string) {
+    await this.#catchUp();
+    const point = this.#timeline.points.find(({ seq }) => seq === request.point);
+    if (!point)
+      throw new UsageError(
+        'NO_REWIND_POINT',
+        `Event ${request.point} is no message of yours in this conversation.`,
+      );
+    const { wishes, left, ...rest } =
+      request.scope === 'conversation' ? NO_FILES : select(this.#store.objects, this.#timeline, request);
+    const wanted = wishes.filter(({ path }) => onlyPath === undefined || path === onlyPath);
+    return { point, plans: [...planFiles(this.#store, wanted), ...left], ...rest };
+  }
+
+  #write(plans: readonly FilePlan[]): FilePlan[] {
+    const failures = writeChanges(this.#store, changesIn(plans));
+    return plans.map((plan) => {
+      const reason = failures.get(plan.file.path);
+      return reason === undefined ? plan : leave(plan.file, 'failed', `not undone: ${reason}`);
+    });
+  }
+
+  #save(plans: readonly FilePlan[], steps: Restored['steps']): string | undefined {
+    const left = new Set(plans.flatMap(({ file }) => (file.left ? file.path : [])));
+    const restored: Restored = {
+      changes: changesIn(plans),
+      steps: steps.filter(({ path }) => !left.has(path)),
+    };
+    return restored.steps.length > 0 ? this.#store.objects.putJson(restored) : undefined;
+  }
+
+  #wholeText(point: RewindPoint): string {
+    for (const event of this.#session.events())
+      if (event.seq === point.seq && event.type === 'user/message') return textOf(event.data);
+    return point.text;
+  }
+}

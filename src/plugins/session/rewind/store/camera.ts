@@ -1,0 +1,146 @@
+// Takes snapshots. Git finds what changed by an index, which is never edited in place: each snapshot works on a
+// link of its own to the newest one, and publishes the result by a rename. So there is no lock to wait for or to
+// leave behind, and a killed process spoils nothing.
+import { constants, linkSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { codeOf } from '../../../../util/errors.ts';
+import { randomId } from '../../../../util/ids.ts';
+import { isFile } from './entry.ts';
+import { prepareStore, type Git } from './git.ts';
+import type { Repository } from './ignore-rules.ts';
+import { foldersAbove } from './names.ts';
+import type { Objects } from './objects.ts';
+import { impliedMode, loadSnapshot, saveSnapshot, type Snapshot } from './snapshot.ts';
+import { Survey, type SurveyPlace } from './survey.ts';
+
+/** A second, and the lag of the kernel's clock for files. */
+const RECENT_MS = 1100;
+
+type Place = Omit<SurveyPlace, 'trackedAnyway'> & { store: string; git: Git; objects: Objects };
+
+function usualModeIn({ toStore }: Survey): number {
+  const modes = Array.from(toStore.values(), ({ mode }) => mode);
+  const plain = modes.filter((mode) => (mode & 0o100) === 0).sort((a, b) => a - b);
+  return plain[plain.length >> 1] ?? constants.S_IFREG | 0o644;
+}
+
+function modesAfter(survey: Survey, usualMode: number, last?: Snapshot): Map<string, number> {
+  const modes = new Map(last?.modes);
+  for (const path of survey.toDrop) modes.delete(path);
+  for (const [path, { mode }] of survey.toStore) {
+    if (isFile({ mode, id: '' }) && mode !== impliedMode(mode, usualMode)) modes.set(path, mode);
+    else modes.delete(path);
+  }
+  return modes;
+}
+
+export class Camera {
+  readonly #place: Place;
+  readonly #indexes: string;
+  readonly #tracked = new Map<string, Promise<Set<string>>>();
+
+  constructor(place: Place) {
+    this.#place = place;
+    this.#indexes = join(place.store, 'indexes');
+  }
+
+  /** Gives the snapshot's id. */
+  async take(): Promise<string> {
+    // A file that changes under git's hands fails one try. A damaged index fails two, and is then left out.
+    for (let attempt = 1; ; attempt++) {
+      prepareStore(this.#place.store);
+      const index = join(this.#place.store, 'running', randomId());
+      try {
+        return await this.#takeWith(index, attempt < 3 ? this.#adoptNewest(index) : undefined);
+      } catch (error) {
+        if (attempt === 3 || codeOf(error) !== 'GIT_FAILED') throw error;
+      } finally {
+        rmSync(index, { force: true });
+      }
+    }
+  }
+
+  #adoptNewest(index: string): Snapshot | undefined {
+    const { objects } = this.#place;
+    for (const name of readdirSync(this.#indexes).sort().reverse()) {
+      try {
+        const snapshot = loadSnapshot(objects, name.slice(name.indexOf('-') + 1));
+        if (!objects.renew(snapshot.tree)) continue;
+        linkSync(join(this.#indexes, name), index);
+        return snapshot;
+      } catch {
+        // It has expired, or another process has just replaced it.
+      }
+    }
+    return undefined;
+  }
+
+  async #takeWith(index: string, last?: Snapshot): Promise<string> {
+    const { objects } = this.#place;
+    const startedAt = Date.now();
+    const trackedAnyway = (repository: Repository) => this.#trackedAnyway(repository);
+    const survey = new Survey({ ...this.#place, trackedAnyway }, last?.extras ?? new Map());
+    await (last ? this.#surveyChanges(survey, index, last) : survey.visit(''));
+
+    const isUnchanged = survey.toStore.size === 0 && survey.toDrop.length === 0;
+    const tree = last && isUnchanged ? last.tree : await this.#writeTree(survey, index);
+    const usualMode = last?.usualMode ?? usualModeIn(survey);
+    const recent = [...survey.toStore].flatMap(([path, { ctimeMs }]) =>
+      ctimeMs > startedAt - RECENT_MS ? path : [],
+    );
+    const modes = modesAfter(survey, usualMode, last);
+    objects.renew(tree);
+    const id = saveSnapshot(objects, { tree, usualMode, modes, extras: survey.extras, recent });
+    this.#publish(index, id);
+    return id;
+  }
+
+  async #surveyChanges(survey: Survey, index: string, last: Snapshot): Promise<void> {
+    const { git } = this.#place;
+    const [touched, unknown] = await Promise.all([
+      git(['diff-files', '-z', '--name-status', '--ignore-submodules'], { index }),
+      git(['ls-files', '-z', '--others', '--directory'], { index }),
+    ]);
+    const isGone = new Map(last.recent.map((path) => [path, false]));
+    for (let at = 0; at < touched.length; at += 2) isGone.set(touched[at + 1] ?? '', touched[at] === 'D');
+    for (const [path, gone] of isGone) await survey.revisit(path, gone);
+    for (const path of unknown) await survey.visit(path.replace(/^\.\/$|\/$/, ''));
+  }
+
+  async #writeTree({ toStore, toDrop }: Survey, index: string): Promise<string> {
+    const { git } = this.#place;
+    const update = async (flags: string[], paths: string[]) => {
+      if (paths.length > 0) await git(['update-index', ...flags, '-z', '--stdin'], { index, paths });
+    };
+    await update(['--force-remove'], toDrop);
+    // In the index's own order, each entry is added at its end.
+    await update(['--add', '--remove', '--replace'], [...toStore.keys()].sort());
+    const [tree = ''] = await git(['write-tree', '--missing-ok'], { index });
+    return tree.trim();
+  }
+
+  #publish(index: string, id: string): void {
+    const older = readdirSync(this.#indexes).sort();
+    const name = `${Date.now()}-${id}`;
+    renameSync(index, join(this.#indexes, name));
+    // The one before stays, in case another process is about to link to it.
+    for (const old of older.slice(0, -1)) if (old !== name) rmSync(join(this.#indexes, old), { force: true });
+  }
+
+  /** Reads the repository's index as plain data, under the store's settings. */
+  #trackedAnyway({ root, gitFolder }: Repository): Promise<Set<string>> {
+    const { git, config } = this.#place;
+    const excludes = config.ignore.map((pattern) => `--exclude=${pattern}`);
+    const args = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard', ...excludes];
+    const withFolders = (path: string) => [path, ...foldersAbove(path)].map((part) => join(root, part));
+    const tracked =
+      this.#tracked.get(root) ??
+      git(args, { index: join(gitFolder, 'index'), workTree: root }).then(
+        (paths) => new Set(paths.flatMap(withFolders)),
+        // Those files then count as ignored, and a rewind names them as such.
+        () => new Set<string>(),
+      );
+    this.#tracked.set(root, tracked);
+    return tracked;
+  }
+}

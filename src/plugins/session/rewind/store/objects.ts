@@ -1,0 +1,74 @@
+// Git's loose objects, read and written without git: a file tool's step starts no process, and needs no git.
+import { createHash } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { deflateSync, inflateSync } from 'node:zlib';
+import { DshError, ifExists } from '../../../../util/errors.ts';
+import { randomId } from '../../../../util/ids.ts';
+
+const idOf = (object: Buffer) => createHash('sha1').update(object).digest('hex');
+const fileOf = (store: string, id: string) => join(store, 'objects', id.slice(0, 2), id.slice(2));
+
+function unpack(file: string, id: string): Buffer | undefined {
+  const packed = ifExists(() => readFileSync(file));
+  if (!packed) return undefined;
+  try {
+    const object = inflateSync(packed);
+    if (idOf(object) === id) return object.subarray(object.indexOf(0) + 1);
+  } catch {
+    // As damaged as one with the wrong hash.
+  }
+  // While it is there, the same content is never saved again.
+  rmSync(file, { force: true });
+  return undefined;
+}
+
+export class Objects {
+  readonly #store: string;
+  /** A workspace that was moved has left a store behind. */
+  readonly #readable: Set<string>;
+
+  constructor(store: string) {
+    this.#store = store;
+    this.#readable = new Set([store]);
+  }
+
+  alsoRead(store: string): void {
+    this.#readable.add(store);
+  }
+
+  /** Pruning goes by age, and spares all that a young tree holds. Gives false if the object is not there. */
+  renew(id: string): boolean {
+    const now = new Date();
+    return ifExists(() => (utimesSync(fileOf(this.#store, id), now, now), true)) ?? false;
+  }
+
+  put(bytes: Buffer): string {
+    const object = Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]);
+    const id = idOf(object);
+    if (this.renew(id)) return id;
+    const file = fileOf(this.#store, id);
+    // Git prunes drafts of this name that a crash leaves.
+    const draft = join(dirname(file), `tmp_obj_${randomId()}`);
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    writeFileSync(draft, deflateSync(object, { level: 1 }));
+    renameSync(draft, file);
+    return id;
+  }
+
+  get(id: string): Buffer {
+    for (const store of /^[0-9a-f]{40}$/.test(id) ? this.#readable : []) {
+      const bytes = unpack(fileOf(store, id), id);
+      if (bytes) return bytes;
+    }
+    throw new DshError('CHECKPOINT_GONE', 'its checkpoint has expired or is damaged');
+  }
+
+  putJson(value: unknown): string {
+    return this.put(Buffer.from(JSON.stringify(value)));
+  }
+
+  getJson(id: string): unknown {
+    return JSON.parse(this.get(id).toString());
+  }
+}

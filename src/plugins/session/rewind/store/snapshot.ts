@@ -1,0 +1,84 @@
+// A snapshot is a git tree, and a note of what git does not keep.
+import { constants } from 'node:fs';
+import { isFolder, isSame, LINK_MODE, type Change, type Entry } from './entry.ts';
+import type { Git } from './git.ts';
+import { foldersAbove } from './names.ts';
+import type { Objects } from './objects.ts';
+
+export interface Snapshot {
+  tree: string;
+  /** The mode of most files that are not executable. */
+  usualMode: number;
+  /** The modes that do not follow from that. */
+  modes: Map<string, number>;
+  /** Empty folders, and all that has no copy. */
+  extras: Map<string, Entry>;
+  /** Git compares whole seconds, so it may miss the next change to these. */
+  recent: string[];
+}
+
+export const saveSnapshot = (objects: Objects, snapshot: Snapshot): string =>
+  objects.putJson({ ...snapshot, modes: [...snapshot.modes], extras: [...snapshot.extras] });
+
+export function loadSnapshot(objects: Objects, id: string): Snapshot {
+  const stored = objects.getJson(id) as Snapshot;
+  return { ...stored, modes: new Map(stored.modes), extras: new Map(stored.extras) };
+}
+
+/** The mode that a file is taken to have, from the kind and the one permission that git keeps. */
+export function impliedMode(mode: number, usualMode: number): number {
+  if ((mode & constants.S_IFMT) === LINK_MODE) return LINK_MODE;
+  return mode & 0o100 ? usualMode | ((usualMode & 0o444) >> 2) : usualMode;
+}
+
+/** The entry without a copy that is the path, or a folder above it. */
+export const unsavedAround = ({ extras }: Snapshot, path: string): Entry | undefined =>
+  [path, ...foldersAbove(path)].map((place) => extras.get(place)).find((entry) => entry?.unsaved);
+
+function entryIn(snapshot: Snapshot, path: string, gitMode = '0', id = ''): Entry | null {
+  const mode = parseInt(gitMode, 8);
+  if (mode === 0) return snapshot.extras.get(path) ?? unsavedAround(snapshot, path) ?? null;
+  return { mode: snapshot.modes.get(path) ?? impliedMode(mode, snapshot.usualMode), id };
+}
+
+/** For each path, git's mode before and after, and then its id before and after. */
+async function treeChanges(git: Git, from: Snapshot, to: Snapshot): Promise<Map<string, string[]>> {
+  const rows = new Map<string, string[]>();
+  const fields = from.tree === to.tree ? [] : await git(['diff-tree', '-r', '-z', from.tree, to.tree]);
+  for (let at = 0; at < fields.length; at += 2)
+    rows.set(fields[at + 1] ?? '', fields[at]?.slice(1).split(' ') ?? []);
+
+  const withOtherMode = [...from.modes.keys(), ...to.modes.keys()].filter(
+    (path) => from.modes.get(path) !== to.modes.get(path) && !rows.has(path),
+  );
+  const wanted = new Set(withOtherMode);
+  for (const line of wanted.size > 0 ? await git(['ls-tree', '-r', '-z', to.tree]) : []) {
+    const path = line.slice(line.indexOf('\t') + 1);
+    if (!wanted.has(path)) continue;
+    const [mode = '', , id = ''] = line.split(/\s/, 3);
+    rows.set(path, [mode, mode, id, id]);
+  }
+  return rows;
+}
+
+export async function compareSnapshots(git: Git, from: Snapshot, to: Snapshot): Promise<Change[]> {
+  const rows = await treeChanges(git, from, to);
+  const paths = new Set([...rows.keys(), ...from.extras.keys(), ...to.extras.keys()]);
+  const changes = [...paths].flatMap((path): Change[] => {
+    const [modeBefore, modeAfter, idBefore, idAfter] = rows.get(path) ?? [];
+    const [before, after] = [
+      entryIn(from, path, modeBefore, idBefore),
+      entryIn(to, path, modeAfter, idAfter),
+    ];
+    if (isSame(before, after)) return [];
+    const createdIn = before ? undefined : foldersAbove(path).find((folder) => from.extras.has(folder));
+    return [{ path, before, after, createdIn }];
+  });
+  // A folder that was filled or emptied is still the same folder.
+  const parents = new Set(changes.flatMap(({ path }) => foldersAbove(path)));
+  const isFolderOrNothing = (entry: Entry | null) => !entry || isFolder(entry);
+  return changes.filter(
+    ({ path, before, after }) =>
+      !(parents.has(path) && isFolderOrNothing(before) && isFolderOrNothing(after)),
+  );
+}

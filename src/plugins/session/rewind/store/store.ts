@@ -1,0 +1,123 @@
+// The shadow store of one workspace: a git folder under $DSH_HOME that holds objects and no history.
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Host } from '../../../../contracts/host.ts';
+import { codeOf, messageOf } from '../../../../util/errors.ts';
+import { isWithin, workspaceFolder } from '../../../../util/paths.ts';
+import { trustedPath } from '../../../../util/programs.ts';
+import { realPath } from '../../../../util/real-path.ts';
+import { MEBIBYTE, type Config } from '../config.ts';
+import { Camera } from './camera.ts';
+import { Files } from './files.ts';
+import { gitIn, prepareStore, type Git } from './git.ts';
+import { Objects } from './objects.ts';
+import { prune } from './prune.ts';
+
+const FOLDER = 'checkpoints';
+
+/** A snapshot's id, or why there is none. */
+export type Shot = { id: string; missing?: undefined } | { id?: undefined; missing: string };
+
+export class Store {
+  readonly workspace: string;
+  readonly folder: string;
+  readonly objects: Objects;
+  readonly files: Files;
+  readonly git: Git;
+
+  readonly #home: string;
+  readonly #config: Config;
+  readonly #camera: Camera;
+  readonly #warn: (text: string) => void;
+  readonly #warned = new Set<string>();
+  readonly #closing = new AbortController();
+  #queue: Promise<unknown> = Promise.resolve();
+  #pruning?: Promise<void>;
+  /** Why no snapshot is tried any more. */
+  #hopeless?: string;
+
+  constructor(host: Host, config: Config, warn: (text: string) => void) {
+    const { workspace, home, workspaceData } = host;
+    const { signal } = this.#closing;
+    const store = join(workspaceData, FOLDER);
+    const objects = new Objects(store);
+    const files = new Files(workspace, objects, config.maxFileMebibytes * MEBIBYTE);
+    const git = gitIn({ program: config.git, searchPath: trustedPath(host), store, workspace, signal });
+    this.workspace = workspace;
+    this.folder = store;
+    this.objects = objects;
+    this.files = files;
+    this.git = git;
+    this.#home = home;
+    this.#config = config;
+    this.#warn = warn;
+    this.#camera = new Camera({
+      workspace,
+      home: realPath(home),
+      store,
+      objects,
+      files,
+      git,
+      config,
+      signal,
+    });
+    if (isWithin(workspace, realPath(homedir()))) this.#hopeless = 'this folder holds your whole home folder';
+  }
+
+  /** Lets a session that began in another folder find its checkpoints. */
+  alsoReadThoseOf(workspace: string): void {
+    this.objects.alsoRead(join(workspaceFolder(this.#home, workspace), FOLDER));
+  }
+
+  /** Never rejects. One that takes too long goes on in the background, which makes the next one quick. */
+  async snapshot(): Promise<Shot> {
+    const { waitSeconds } = this.#config;
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<Shot>((resolve) => {
+      const missing = `a snapshot took more than ${waitSeconds} s`;
+      timer = setTimeout(() => resolve({ missing }), waitSeconds * 1000);
+    });
+    const shot = await Promise.race([this.#enqueue(), late]);
+    clearTimeout(timer);
+    if (shot.missing) this.warnOnce(`Rewind covers only changes by the file tools, because ${shot.missing}.`);
+    return shot;
+  }
+
+  /** The first snapshot of a workspace copies every file, and later ones only what changed. */
+  warm(): void {
+    void this.#enqueue();
+  }
+
+  warnOnce(text: string): void {
+    if (!this.#warned.has(text) && !this.#closing.signal.aborted) this.#warn(text);
+    this.#warned.add(text);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#queue;
+    await this.#pruning;
+  }
+
+  #enqueue(): Promise<Shot> {
+    const shot = this.#queue.then(() => this.#take());
+    this.#queue = shot;
+    return shot;
+  }
+
+  async #take(): Promise<Shot> {
+    try {
+      this.#closing.signal.throwIfAborted();
+      if (this.#hopeless === undefined) return { id: await this.#camera.take() };
+      prepareStore(this.folder);
+      return { missing: this.#hopeless };
+    } catch (error) {
+      if (codeOf(error) === 'TOO_LARGE' || codeOf(error) === 'NO_GIT') this.#hopeless = messageOf(error);
+      return { missing: messageOf(error) };
+    } finally {
+      this.#pruning ??= prune(this.folder, this.git, this.#config.keepDays).catch((error: unknown) =>
+        this.warnOnce(`Old checkpoints in ${this.folder} could not be removed: ${messageOf(error)}.`),
+      );
+    }
+  }
+}

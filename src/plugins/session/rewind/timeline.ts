@@ -1,0 +1,111 @@
+// What the log says about checkpoints and rewinds. Whatever may be large is in the store, under an id.
+import { textOf } from '../../../contracts/message.ts';
+import type { RewindPoint } from '../../../contracts/rewind.ts';
+import type { Fold, LogEvent, LogEvents } from '../../../contracts/session.ts';
+import type { Entry } from './store/entry.ts';
+
+const TEXT_LENGTH = 200;
+
+/** What a path held when dsh looked, and the times at which it may have come to hold that. */
+export interface Sighting {
+  entry: Entry | null;
+  changedAt: number[];
+  /** The file is older than the checkpoint, whatever name it had then. */
+  old?: boolean;
+}
+
+/** One write by a file tool. */
+export interface ToolWrite {
+  path: string;
+  before: Sighting;
+  after: Entry | null;
+  /** The nearest folder that existed, with the change time that the write replaced and the one that it left. */
+  folder?: { path: string; before: number; after: number };
+}
+
+declare module '../../../contracts/session.ts' {
+  interface LogEvents {
+    /** `uncovered` says why there is no snapshot, and `jobs` that background jobs were running. */
+    'checkpoint/start': { id: string; at: number; snapshot?: string; uncovered?: string; jobs?: boolean };
+    'checkpoint/write': ToolWrite;
+    /** `steps` is the id of a `Step[]`, and `uncovered` says why it holds only the file tools' changes. */
+    'checkpoint/end': { steps?: string; files: number; commands?: boolean; uncovered?: string };
+    /** On disk before any file is touched, so that a rewind which a crash cut short can be undone. */
+    'rewind/start': { point: number; restored?: string };
+    'rewind/end': { conversation: boolean; restored?: string };
+    'rewind/undo': Record<string, never>;
+  }
+}
+
+/** The agent's work from its first write after a message until that after the next one, or the turn's end. */
+export type Stretch = LogEvents['checkpoint/start'] & {
+  seq: number;
+  turn: number;
+  point?: RewindPoint;
+  writes: ToolWrite[];
+  end?: LogEvents['checkpoint/end'];
+};
+
+export interface PastRewind {
+  seq: number;
+  point: number;
+  /** The id of a `Restored`. */
+  restored?: string;
+  finished?: boolean;
+  /** The points that it took out of the conversation. */
+  hidden: RewindPoint[];
+}
+
+export interface Timeline {
+  turn: number;
+  points: RewindPoint[];
+  stretches: Stretch[];
+  /** Those that have not been undone. */
+  rewinds: PastRewind[];
+}
+
+export function openStretch({ stretches }: Timeline): Stretch | undefined {
+  const last = stretches.at(-1);
+  return last?.end ? undefined : last;
+}
+
+function addPoint({ points, turn }: Timeline, { seq, time, data }: LogEvent<'user/message'>): void {
+  // Copied, since a slice would keep all of a long message in memory.
+  const text = Buffer.from(textOf(data).slice(0, TEXT_LENGTH)).toString();
+  points.push({ seq, time, turn, steer: points.at(-1)?.turn === turn, text, files: 0 });
+}
+
+function endStretch(stretch: Stretch | undefined, end: LogEvents['checkpoint/end']): void {
+  if (!stretch) return;
+  Object.assign(stretch, { end, writes: [] });
+  if (stretch.point) stretch.point.files = (stretch.point.files ?? 0) + end.files;
+}
+
+function endRewind(timeline: Timeline, { conversation, restored }: LogEvents['rewind/end']): void {
+  const rewind = timeline.rewinds.at(-1);
+  if (!rewind) return;
+  Object.assign(rewind, { restored, finished: true });
+  if (!conversation) return;
+  rewind.hidden = timeline.points.filter(({ seq }) => seq >= rewind.point);
+  timeline.points = timeline.points.filter(({ seq }) => seq < rewind.point);
+}
+
+export const timelineFold: Fold<Timeline> = {
+  init: () => ({ turn: 0, points: [], stretches: [], rewinds: [] }),
+  apply(timeline, event) {
+    const { turn, points, stretches, rewinds } = timeline;
+    const { type, seq, data } = event;
+    if (type === 'turn/start') timeline.turn = data.turn;
+    else if (type === 'user/message') {
+      if (data.source.kind === 'user' && typeof event.surfaceOp !== 'object') addPoint(timeline, event);
+    } else if (type === 'checkpoint/start')
+      stretches.push({ ...data, seq, turn, point: points.at(-1), writes: [] });
+    else if (type === 'checkpoint/write') openStretch(timeline)?.writes.push(data);
+    else if (type === 'checkpoint/end') endStretch(openStretch(timeline), data);
+    else if (type === 'rewind/start') rewinds.push({ ...data, seq, hidden: [] });
+    else if (type === 'rewind/end') endRewind(timeline, data);
+    else if (type === 'rewind/undo')
+      timeline.points = [...points, ...(rewinds.pop()?.hidden ?? [])].sort((a, b) => a.seq - b.seq);
+    return timeline;
+  },
+};
