@@ -47,7 +47,7 @@ export function findSession(ctx: Context, choice: SessionChoice): string {
 }
 
 /** A session continues in the folder that it belongs to, or here if that is gone. */
-function otherFolderOf(ctx: Context, sessionId: string, notices: Notice[]): string | undefined {
+export function otherFolderOf(ctx: Context, sessionId: string, notices: Notice[]): string | undefined {
   const { cwd } = serviceOf(ctx, 'sessionStore').summarize(sessionId);
   const folder = realFolder(cwd);
   if (!folder)

@@ -37,6 +37,19 @@ async function dispatch(argv: string[]): Promise<number> {
     });
   addSessionsCommand(program, (chosen) => (work = chosen));
   program
+    .command('rewind [id]')
+    .description("undo the last turns of a session, by default of this folder's newest")
+    .option('--turns <n>', 'how many; 1 by default')
+    .option('--files', 'only the files')
+    .option('--conversation', 'only the conversation')
+    .option('--skip <path...>', 'leave these files as they are')
+    .option('--include <path...>', 'undo these too, although the change may be yours')
+    .option('--dry-run', 'show what would happen')
+    .option('--undo', 'reverse the last rewind')
+    .action((id: string | undefined, _, command: Command) => {
+      work = async () => (await import('./rewind.ts')).rewind(id, options(command));
+    });
+  program
     .command('demo')
     .description('watch a scripted model fix a bug; needs no key and no network')
     .action(() => {

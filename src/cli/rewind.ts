@@ -1,0 +1,105 @@
+// `dsh rewind`. It opens the session without an agent, so it needs no model and no key.
+import { resolve } from 'node:path';
+import type { Rewind, RewindPoint, RewindReport, RewindRequest } from '../contracts/rewind.ts';
+import type { Session } from '../contracts/session.ts';
+import { UsageError } from '../util/errors.ts';
+import { printError, printOutput } from '../util/output.ts';
+import { displayPath } from '../util/paths.ts';
+import { plural } from '../util/text.ts';
+import { escapeInvisible, oneLine } from '../view/inert.ts';
+import { findSession, otherFolderOf, serviceOf, withTree } from './launch.ts';
+import { bootOptionsOf, type SharedOptions } from './options.ts';
+
+interface RewindOptions extends SharedOptions {
+  turns?: string;
+  files?: boolean;
+  conversation?: boolean;
+  skip?: string[];
+  include?: string[];
+  dryRun?: boolean;
+  undo?: boolean;
+}
+
+const PATH_COLUMN = 40;
+
+function checkUsage({ turns, files, conversation, skip, include, dryRun, undo }: RewindOptions): void {
+  const refuse = (message: string) => {
+    throw new UsageError('USAGE', message);
+  };
+  if (turns !== undefined && !/^[1-9]\d*$/.test(turns))
+    refuse(`--turns takes a number from 1, not "${turns}".`);
+  if (files && conversation) refuse('Give --files or --conversation, or neither to rewind both.');
+  if (conversation && (skip || include))
+    refuse('--skip and --include name files, which --conversation leaves alone.');
+  if (undo && [turns, files, conversation, skip, include, dryRun].some(Boolean))
+    refuse('--undo reverses the whole of the last rewind, and takes no other option.');
+}
+
+function pointFor(service: Rewind, session: Session, turns: number): RewindPoint {
+  const starts = service.points(session).filter(({ steer }) => !steer);
+  const point = starts[starts.length - turns];
+  if (point) return point;
+  const has = starts.length === 0 ? 'no turn to rewind' : `only ${plural(starts.length, 'turn')}`;
+  throw new UsageError('NO_REWIND_POINT', `Session ${session.id} has ${has}.`);
+}
+
+async function print(
+  heading: string,
+  { files, caveats }: RewindReport,
+  advice: string[] = [],
+): Promise<number> {
+  const rows = files.map(({ path, detail }) => [escapeInvisible(path), escapeInvisible(detail)] as const);
+  const width = Math.min(
+    PATH_COLUMN,
+    rows.reduce((widest, [path]) => Math.max(widest, path.length), 0),
+  );
+  const lines = rows.map(([path, detail]) => `  ${path.padEnd(width)}  ${detail}`);
+  await printOutput([heading, ...lines, ...caveats, ...advice].join('\n'));
+  return files.some(({ left }) => left === 'failed') ? 1 : 0;
+}
+
+async function goBack(service: Rewind, session: Session, workspace: string, options: RewindOptions) {
+  const point = pointFor(service, session, Number(options.turns ?? 1));
+  const scope = options.files ? 'files' : options.conversation ? 'conversation' : 'both';
+  const [skip, include] = [options.skip, options.include].map((paths) =>
+    paths?.map((path) => displayPath(resolve(workspace, path), workspace)),
+  );
+  const request: RewindRequest = { point: point.seq, scope, skip, include };
+  const report = await (options.dryRun ? service.preview(session, request) : service.apply(session, request));
+
+  const changed = report.files.filter(({ action }) => action !== 'leave').length;
+  const parts = [scope !== 'files' && 'the conversation', changed > 0 && plural(changed, 'file')].filter(
+    Boolean,
+  );
+  const where = `to before "${oneLine(point.text, 60)}"`;
+  const heading =
+    parts.length === 0
+      ? `There is no file to rewind ${where}.`
+      : `${options.dryRun ? 'Would rewind' : 'Rewound'} ${parts.join(' and ')} ${where}.`;
+  const isDone = !options.dryRun && parts.length > 0;
+  const advice = isDone ? [`"dsh rewind ${session.id} --undo" reverses this.`] : [];
+  if (report.files.some(({ path, inDoubt }) => inDoubt && !include?.includes(path)))
+    advice.push(
+      `To undo a change in doubt as well, ${isDone ? 'do that and ' : ''}rewind with --include PATH.`,
+    );
+  return print(heading, report, advice);
+}
+
+export async function rewind(id: string | undefined, options: RewindOptions): Promise<number> {
+  checkUsage(options);
+  const outcome = await withTree(bootOptionsOf(options, 'base'), async ({ ctx, notices }) => {
+    const sessionId = findSession(ctx, id === undefined ? 'newest' : { prefix: id });
+    const elsewhere = id === undefined ? undefined : otherFolderOf(ctx, sessionId, notices);
+    if (elsewhere) {
+      notices.length = 0;
+      return { elsewhere };
+    }
+    const service = serviceOf(ctx, 'rewind');
+    const session = serviceOf(ctx, 'sessions').open(sessionId);
+    if (options.undo) return print('Undid the rewind.', await service.undo(session));
+    return goBack(service, session, ctx.host.workspace, options);
+  });
+  if (typeof outcome === 'number') return outcome;
+  printError(`Rewinding in ${displayPath(outcome.elsewhere)}, where the session belongs.`);
+  return rewind(id, { ...options, cwd: outcome.elsewhere });
+}
