@@ -82,7 +82,7 @@ test('a call is on disk before its body starts', async () => {
     const log = readFileSync(join(agent.ctx.host.workspaceData, `${agent.id}.jsonl`), 'utf8');
     return JSON.parse(log.trimEnd().split('\n').at(-1)).type;
   };
-  expect((await resultOf({ execute })).text).toBe('tool/call');
+  expect((await resultOf({ execute, readOnly: true })).text).toBe('tool/call');
 });
 
 test.each([

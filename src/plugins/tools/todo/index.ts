@@ -42,6 +42,7 @@ const todoTool = defineTool({
       v.object({ content: v.string(), status: v.picklist(['pending', 'in_progress', 'completed']) }),
     ),
   }),
+  readOnly: true,
   execute(args, { agent }) {
     const todos = tidy(args.todos);
     agent.session.append('todo/write', { todos });
