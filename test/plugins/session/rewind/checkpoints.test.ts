@@ -1,0 +1,152 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { expect, vi } from 'vitest';
+import { workspaceFolder } from '../../../../src/util/paths.ts';
+import { calls } from '../../../support/app.ts';
+import { makePlace, writeFiles } from '../../../support/folders.ts';
+import { testWithSandbox as test } from '../../../support/needs.ts';
+import { gate, toolPlugin } from '../../../support/tools.ts';
+import { fates, sh, start, write } from './support.ts';
+
+const storeOf = ({ home, workspace }) => join(workspaceFolder(home, workspace), 'checkpoints');
+const indexesOf = (app) => fs.readdirSync(join(storeOf(app), 'indexes'));
+/** Where git keeps the content "old\n". */
+const copyOfOld = (app) => join(storeOf(app), 'objects/33/67afdbbf91e638efe983616377c60477cc6612');
+const until = (check) => vi.waitFor(check, { timeout: 30_000 });
+
+/** A `git` that runs `before` first. */
+function wrapGit({ root }, before) {
+  const program = join(root, 'git');
+  fs.writeFileSync(program, `#!/bin/sh\n${before}\nexec git "$@"\n`, { mode: 0o755 });
+  return program;
+}
+
+test('a turn that cannot write takes no snapshot', async () => {
+  const plugins = [toolPlugin({ name: 'ponder', readOnly: true, execute: () => 'hm' })];
+  const app = await start({ files: { a: 'a' }, plugins });
+  await app.turn('Look.', calls('read', { file_path: 'a' }), calls('ponder'));
+  app.ctx.get('permissions').choose(app.agent, 'read-only');
+  await app.turn('Look again.', sh('cat a'));
+  expect(app.results().map(({ code }) => code)).toEqual([undefined, undefined, undefined]);
+  expect(fs.existsSync(storeOf(app))).toBe(false);
+});
+
+test('the snapshot starts while the call is streaming, and later steps run no git', async () => {
+  const place = makePlace({ files: { a: 'a' } });
+  const runs = join(place.root, 'runs');
+  const app = await start({ place, config: { git: wrapGit(place, `echo >> ${runs}`) } });
+  const streaming = gate();
+  app.ctx.on('llm/stream', async function* (_, next) {
+    for await (const chunk of next()) {
+      yield chunk;
+      await streaming;
+    }
+  });
+  const counts = [];
+  const counted = (reply) => () => (counts.push(fs.statSync(runs).size), reply);
+  const turn = app.turn('Go.', sh('true'), [sh('echo > b'), write('c', 'c'), sh('true')].map(counted));
+  await until(() => expect(indexesOf(app)).toHaveLength(1));
+  streaming.open();
+  await turn;
+  expect(counts).toEqual([counts[0], counts[0], counts[0]]);
+});
+
+test('an interactive session takes its first snapshot unasked', async () => {
+  const app = await start({ files: { a: 'a' }, answers: [] });
+  expect(fs.existsSync(storeOf(app))).toBe(false);
+  await until(() => expect(indexesOf(app)).toHaveLength(1));
+});
+
+test('what an unknown tool or a background job changed is in doubt', async () => {
+  const execute = () => (app.save('by-tool', 'x'), 'ok');
+  const app = await start({ plugins: [toolPlugin({ name: 'stranger', execute })] });
+  await app.turn('One.', calls('stranger'));
+  const job = sh('until test -e go; do sleep 0.01; done; sleep 0.05; echo > by-job', {
+    run_in_background: true,
+  });
+  await app.turn('Two.', job);
+  await app.turn('Three.', write('go', ''), calls('job_output', { job_id: 'bash-1', wait: true }));
+  expect(fates(await app.preview({ back: 3 }))).toEqual({
+    'by-tool': 'doubt',
+    'by-job': 'doubt',
+    go: 'delete',
+  });
+});
+
+test('an interrupted turn is checkpointed', async () => {
+  const app = await start();
+  const turn = app.turn('Go.', sh('echo > a; sleep 60'));
+  await until(() => app.read('a'));
+  app.agent.cancel('user');
+  await turn;
+  expect(app.events('turn/files')).toMatchObject([{ files: [{ path: 'a' }] }]);
+});
+
+test.each([
+  ['git is not installed', () => ({ git: 'no-such-git' })],
+  ['more than 2 files', () => ({ maxFiles: 2 })],
+  ['more than 0.000001 MiB', () => ({ maxMebibytes: 0.000001 })],
+  ['took more than 0.05 s', (place) => ({ waitSeconds: 0.05, git: wrapGit(place, 'exec sleep 60') })],
+  ['your whole home folder', (place) => ((place.userHome = place.workspace), {})],
+])('only file tools are covered when %s, and dsh says so once', async (reason, configure) => {
+  const place = makePlace({ files: { a: 'a', b: 'b', c: 'c' } });
+  const app = await start({ config: configure(place), place });
+  await app.turn('One.', write('new', 'n'));
+  await app.turn('Two.', sh('echo > a'));
+  expect(app.notices.filter(({ text }) => text.includes(reason))).toHaveLength(1);
+  const report = await app.rewind({ back: 2 });
+  expect(fates(report)).toEqual({ new: 'delete' });
+  expect(report.caveats).toEqual([expect.stringContaining(reason)]);
+});
+
+test('a folder inside a repository follows the rules above it, unless they ignore it', async () => {
+  const outcomes = [];
+  for (const rules of ['*.log\n/project/out\n', '*\n']) {
+    const place = makePlace();
+    writeFiles(place.root, { '.git/HEAD': '', '.gitignore': rules });
+    const app = await start({ place });
+    await app.turn('Go.', sh('touch a a.log out'));
+    outcomes.push(fates(await app.preview()));
+  }
+  expect(outcomes).toEqual([
+    { a: 'delete', 'a.log': 'unsaved', out: 'unsaved' },
+    { a: 'delete', 'a.log': 'delete', out: 'delete' },
+  ]);
+});
+
+test('a store inside the workspace is left out of it', async () => {
+  const place = makePlace();
+  const app = await start({ place, env: { DSH_HOME: join(place.workspace, 'state') } });
+  await app.turn('Go.', sh('touch a'));
+  expect(fates(await app.rewind())).toEqual({ a: 'delete' });
+});
+
+test('a damaged index is rebuilt, and a damaged copy is never written', async () => {
+  const app = await start({ files: { a: 'old\n' } });
+  await app.turn('One.', sh('echo new > a'));
+  for (const name of indexesOf(app)) fs.writeFileSync(join(storeOf(app), 'indexes', name), 'junk');
+  await app.turn('Two.', sh('touch b'));
+  fs.rmSync(copyOfOld(app));
+  fs.writeFileSync(copyOfOld(app), 'junk');
+  expect(fates(await app.rewind({ back: 2 }))).toEqual({ a: 'unsaved', b: 'delete' });
+  expect(app.read('a')).toBe('new\n');
+});
+
+test('old checkpoints and abandoned stores are pruned, and what is current stays', async () => {
+  const first = await start({ files: { kept: 'kept\n', a: 'old\n' } });
+  await first.turn('One.', sh('echo new > a'));
+  await first.close();
+  const abandoned = join(first.home, 'workspaces', 'other');
+  writeFiles(abandoned, { 'checkpoints/HEAD': '', 'log.jsonl': '' });
+  const longAgo = new Date(Date.now() - 40 * 24 * 3600 * 1000);
+  for (const path of fs.readdirSync(first.home, { recursive: true }))
+    fs.lutimesSync(join(first.home, path), longAgo, longAgo);
+
+  const app = await start({ place: first.place, resume: first.agent.id });
+  await app.turn('Two.', sh('rm kept'));
+  await until(() => expect(fs.readdirSync(abandoned)).toEqual(['log.jsonl']));
+  expect(fs.existsSync(copyOfOld(app))).toBe(false);
+  const report = await app.rewind({ back: 2 });
+  expect(report.caveats[0]).toBe('The checkpoint of turn 1 has expired, so its changes stay.');
+  expect([app.read('kept'), app.read('a')]).toEqual(['kept\n', 'new\n']);
+});
