@@ -33,31 +33,44 @@ const runningApi: BuildPlugin = {
 
 const hashOf = (path: string) => ifExists(() => sha256(readFileSync(path))) ?? '';
 
+/** esbuild starts its helper process with `process.env`, which holds keys, and has no option for that. */
+function withoutVariables<T>(start: () => T): T {
+  const { env } = process;
+  process.env = {};
+  try {
+    return start();
+  } finally {
+    process.env = env;
+  }
+}
+
 async function bundle(file: string) {
   const { build } = await import('esbuild');
   const url = JSON.stringify(pathToFileURL(file).href);
   const [filename, folder] = [JSON.stringify(file), JSON.stringify(dirname(file))];
   try {
-    return await build({
-      entryPoints: [file],
-      absWorkingDir: dirname(file),
-      bundle: true,
-      platform: 'node',
-      format: 'esm',
-      target: `node${process.versions.node}`,
-      define: {
-        'import.meta.url': url,
-        'import.meta.filename': filename,
-        __filename: filename,
-        'import.meta.dirname': folder,
-        __dirname: folder,
-      },
-      banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(${url});` },
-      plugins: [runningApi],
-      metafile: true,
-      write: false,
-      logLevel: 'silent',
-    });
+    return await withoutVariables(() =>
+      build({
+        entryPoints: [file],
+        absWorkingDir: dirname(file),
+        bundle: true,
+        platform: 'node',
+        format: 'esm',
+        target: `node${process.versions.node}`,
+        define: {
+          'import.meta.url': url,
+          'import.meta.filename': filename,
+          __filename: filename,
+          'import.meta.dirname': folder,
+          __dirname: folder,
+        },
+        banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(${url});` },
+        plugins: [runningApi],
+        metafile: true,
+        write: false,
+        logLevel: 'silent',
+      }),
+    );
   } catch (error) {
     const first = (error as Partial<BuildFailure>).errors?.[0];
     if (!first?.location) throw error;

@@ -1,11 +1,11 @@
 // Kills dsh in the middle of a working turn. CRASH_RUNS=500 is the long form.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { runDsh, startDsh } from '../support/command.ts';
-import { makePlace } from '../support/folders.ts';
+import { logsOf, makePlace } from '../support/folders.ts';
 import { serveModel } from '../support/model-server.ts';
 import { testWithSandbox } from '../support/needs.ts';
 import { calls, callsAll, says } from '../support/script.ts';
@@ -43,10 +43,7 @@ testWithSandbox.each(moments)(
     child.kill('SIGKILL');
     await done;
 
-    const hasLog =
-      existsSync(place.home) &&
-      readdirSync(place.home, { recursive: true }).some((file) => file.endsWith('.jsonl'));
-    if (!hasLog) return expect(before.requests).toEqual([]);
+    if (logsOf(place).length === 0) return expect(before.requests).toEqual([]);
     // The server refuses a history in which calls and results do not pair up.
     const after = await serveModel([says('Resumed.')]);
     expect(await runDsh(place, ['-c', '-p', 'go on'], { env: after.env })).toMatchObject({ code: 0 });

@@ -1,12 +1,12 @@
 // The chat adapter against a real server, with a model small enough to write on the spot.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { runDsh } from '../support/command.ts';
-import { makePlace } from '../support/folders.ts';
+import { logsOf, makePlace } from '../support/folders.ts';
 import { testWith } from '../support/needs.ts';
 
 async function freePort() {
@@ -42,8 +42,7 @@ testWith('llama-server')('dsh -p completes a tool call against llama-server', as
     env: { OPENAI_BASE_URL: `${url}/v1` },
   });
   expect(result).toMatchObject({ code: 0, stdout: 'TINYDONE\n' });
-  const log = readdirSync(place.home, { recursive: true }).find((file) => file.endsWith('.jsonl'));
-  expect(readFileSync(join(place.home, log), 'utf8')).toMatch(
+  expect(readFileSync(logsOf(place)[0], 'utf8')).toMatch(
     /"type":"tool\/result".*"text":"hello-from-tiny-model/,
   );
 });

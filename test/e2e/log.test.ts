@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { runDsh } from '../support/command.ts';
-import { makePlace } from '../support/folders.ts';
+import { logsOf, makePlace } from '../support/folders.ts';
 import { serveModel } from '../support/model-server.ts';
 import { calls, says } from '../support/script.ts';
 
@@ -34,10 +33,7 @@ test('a changed log fails verification', async () => {
   const { env } = await serveModel([says('The truth.')]);
   await runDsh(place, ['-p', 'first'], { env });
   await runDsh(place, ['-c', '-p', 'second'], { env });
-  const log = join(
-    place.home,
-    readdirSync(place.home, { recursive: true }).find((file) => file.endsWith('.jsonl')),
-  );
+  const [log] = logsOf(place);
   writeFileSync(log, readFileSync(log, 'utf8').replaceAll('The truth.', 'A forgery.'));
   expect(await runDsh(place, ['log', 'verify'])).toMatchObject({
     code: 1,

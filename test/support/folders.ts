@@ -1,5 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -43,4 +51,11 @@ export function makePlace({ files = {}, homeFiles = {}, git = false, parent = tm
     runGit('commit', '--quiet', '--allow-empty', '--message=Start');
   }
   return { root, userHome, home, workspace, env, git: runGit };
+}
+
+/** The paths of all session logs. */
+export function logsOf({ home }) {
+  const folder = join(home, 'workspaces');
+  const files = existsSync(folder) ? readdirSync(folder, { recursive: true }) : [];
+  return files.filter((file) => /^[^/]+\/\w+\.jsonl$/.test(file)).map((file) => join(folder, file));
 }

@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { rebuildRequests } from '../../../src/cli/log-replay.ts';
 import { textOf, userMessage } from '../../../src/contracts/message.ts';
 import { boot, calls, says } from '../../support/app.ts';
 import { toolPlugin } from '../../support/tools.ts';
@@ -14,8 +15,12 @@ const spoken = (session) =>
     .map(textOf);
 
 /** A closed session of two turns, the first with a call. */
-async function stored() {
-  const app = await boot({ plugins: [echo], model: [calls('echo', {}), says('one'), says('two')] });
+async function stored(options) {
+  const app = await boot({
+    plugins: [echo],
+    model: [calls('echo', {}), says('one'), says('two')],
+    ...options,
+  });
   await app.prompt('first');
   await app.prompt('second');
   await app.agent.dispose();
@@ -105,11 +110,18 @@ test('a fold sees the whole log, whether it came before the session or after', a
   expect([early(session), turns()(session)]).toEqual([3, 3]);
 });
 
-test('cut in or after any record, a log opens with every call answered, and goes on cleanly', async () => {
-  const { sessions, id, path, text, notices } = await stored();
+test('cut at any byte, a log opens with every call answered, and goes on cleanly', async () => {
+  // Few tools keep the log short, and a folder in memory spares thousands of syncs.
+  const rows = ['bash', 'job-tools', 'files', 'search', 'todo', 'recall', 'web-fetch', 'prompt'].map(
+    (id) => ({ id, disabled: true }),
+  );
+  const { sessions, id, path, text, notices, ctx } = await stored({
+    rows,
+    ...(existsSync('/dev/shm') && { parent: '/dev/shm' }),
+  });
   const ends = [...text.matchAll(/\n/g)].map(({ index }) => index);
   const codes = new Set();
-  for (const cut of ends.slice(1).flatMap((end) => [end - 9, end, end + 1])) {
+  for (let cut = ends[0]; cut <= text.length; cut++) {
     writeFileSync(path, text.slice(0, cut));
     const session = sessions.open(id);
     const blocks = session.deriveMessages().flatMap(({ content }) => content);
@@ -117,11 +129,14 @@ test('cut in or after any record, a log opens with every call answered, and goes
     expect(count('tool-result')).toBe(count('tool-call'));
     codes.add(session.last('tool/result')?.data.error?.code);
     const before = spoken(session);
+    expect(before.includes('echoed')).toBe(cut >= text.indexOf('\n', text.indexOf('{"type":"tool/result"')));
     session.append('user/message', userMessage('later'));
     await session.close();
     const again = sessions.open(id);
     expect(spoken(again)).toEqual([...before, 'later']);
     await again.close();
+    const rebuilt = [...rebuildRequests(ctx.get('sessionStore').inspect(id), ctx.get('llm'))];
+    expect(rebuilt.filter(({ mismatch }) => mismatch)).toEqual([]);
     const wholeRecords = text.slice(
       0,
       ends.findLast((end) => end <= cut),

@@ -82,7 +82,10 @@ export function replaceFile(path: string, shownAs: string, bytes: Buffer, stamp:
       );
     }
     fs.accessSync(path, fs.constants.W_OK);
-    if (stats.nlink > 1n) { overwriteInPlace(); return; }
+    if (stats.nlink > 1n) {
+      overwriteInPlace();
+      return;
+    }
     try {
       withDraft(path, 0o600, (draft, descriptor) => {
         fs.writeFileSync(descriptor, bytes);
