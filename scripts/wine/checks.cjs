@@ -104,6 +104,6 @@ test('with the probe skipped, file tools obey the policy and a program runs thro
   const { exit, output, results } = JSON.parse(stdout);
   assert.deepEqual(exit, { code: 0 });
   assert.match(output, /^a note,,.*\\dsh-\w+\n$/);
-  assert.match(results[1], /needs approval/);
+  assert.match(results[1], /file access denied/);
   assert.ok(!existsSync(join(workspace, '.dsh')));
 });
