@@ -20,6 +20,8 @@ export interface FileSystem {
   resolve(caller: Caller, path: string): Promise<string>;
   /** Whether the caller's policy covers the access. */
   permits(caller: Caller, access: 'read' | 'write', path: string): boolean;
+  /** Whether the caller reaches a copy that only its session sees, as in the private `/tmp`. */
+  isPrivate(caller: Caller, path: string): Promise<boolean>;
   stat(caller: Caller, path: string): Promise<FileInfo | undefined>;
   /** The names in a folder, or none if there is no such folder. */
   list(caller: Caller, path: string): Promise<string[]>;

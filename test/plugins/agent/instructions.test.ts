@@ -63,5 +63,7 @@ test('a link cannot leave the project', async () => {
   await app.prompt();
   await app.prompt();
   expect(noticesIn(app)).toEqual(['CLAUDE.md loaded']);
-  expect(app.notices).toMatchObject([{ text: 'Skipped AGENTS.md: it links to a file outside the project.' }]);
+  expect(app.notices).toMatchObject([
+    { text: 'Skipped AGENTS.md: it links to a file outside the project, or to a hidden one.' },
+  ]);
 });

@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { revise } from '../../../src/plugins/tools/files/revise/index.ts';
-import { writeFiles } from '../../support/folders.ts';
+import { makePlace, writeFiles } from '../../support/folders.ts';
 import { testWithSandbox } from '../../support/needs.ts';
 import { bootShell } from '../../support/shell.ts';
 
@@ -224,6 +224,14 @@ testWithSandbox('the file tools and commands share the private /tmp', async () =
     expect.stringContaining('1: from the shell'),
     false,
   ]);
+});
+
+testWithSandbox("with a grant, a write reaches the user's own /tmp", async () => {
+  const app = await bootShell({ answers: ['once'] });
+  const file_path = join(makePlace({ parent: '/tmp' }).root, 'report');
+  await app.call('write', { file_path, content: 'x', sandbox_permissions: 'danger-full-access' });
+  expect([app.questions.length, readFileSync(file_path, 'utf8')]).toEqual([1, 'x']);
+  expect((await app.call('write', { file_path: 'folder/', content: '' })).code).toBe('INVALID_ARGS');
 });
 
 test('todo_write replaces the list, and refuses empty and repeated items', async () => {

@@ -12,6 +12,7 @@ const files = {
   'src/b.gen.ts': 'needle\n',
   'src/deep/odd\nname.tsx': 'needle\n',
   'dist/c.ts': 'needle\n',
+  'app/(shop)/[id]/page.vue': '',
   'data.bin': 'needle\0',
 };
 
@@ -20,21 +21,24 @@ test('glob matches at any depth, newest first, and skips what git ignores unless
   utimesSync(join(app.workspace, 'a.ts'), 1, 1);
   utimesSync(join(app.workspace, 'src/b.ts'), 2, 2);
   const glob = async (pattern, path) => (await app.call('glob', { pattern, path })).text;
-  expect(await glob('*.{ts,tsx}')).toBe('src/deep/odd\nname.tsx\nsrc/b.ts\na.ts');
+  expect(await glob('*.{ts,tsx}')).toBe('"src/deep/odd\\nname.tsx"\nsrc/b.ts\na.ts');
   expect(await glob('src/*.ts')).toBe('src/b.ts');
   expect(await glob('./*.ts')).toBe('a.ts');
   expect(await glob('*.ts', 'src')).toBe('src/b.ts');
   expect(await glob(`${app.workspace}/**/*.yml`)).toBe('.github/ci.yml');
+  expect(await glob('src/*.ts', 'src')).toBe('src/b.ts');
+  expect(await glob('app/(shop)/[id]/*.vue')).toBe('app/(shop)/[id]/page.vue');
+  expect(await glob('**/(shop)/**')).toBe('app/(shop)/[id]/page.vue');
   expect(await glob('dist/**')).toBe('dist/c.ts');
   expect([await glob('HEAD'), await glob('absent/*.ts')]).toEqual(['No files found', 'No files found']);
   expect(await glob('*', 'absent')).toBe('Error: absent does not exist.');
 });
 
-test('grep lists matches under each path', async () => {
-  const app = await bootShell({ files, git: true });
+test('grep lists matches under each path, and obeys .gitignore with no repository too', async () => {
+  const app = await bootShell({ files });
   const grep = async (pattern, args) => (await app.call('grep', { pattern, ...args })).text;
   expect(await grep('needle')).toBe(
-    '.github/ci.yml\nLine 1: needle\n\na.ts\nLine 2: needle -x\n\nsrc/b.ts\nLine 1: needle 深度\n\nsrc/deep/odd\nname.tsx\nLine 1: needle',
+    '.github/ci.yml\nLine 1: needle\n\na.ts\nLine 2: needle -x\n\nsrc/b.ts\nLine 1: needle 深度\n\n"src/deep/odd\\nname.tsx"\nLine 1: needle',
   );
   expect(await grep('-x$')).toBe('a.ts\nLine 2: needle -x');
   expect(await grep('needle', { include: 'src/**/*.ts' })).toBe('src/b.ts\nLine 1: needle 深度');

@@ -59,7 +59,7 @@ export class Finder {
     return this.#remembered(path, 'isFile', () => {
       const target = realpathSync(path);
       if (target !== path && !folder.mayLinkTo(target))
-        throw new Error('it links to a file outside the project');
+        throw new Error('it links to a file outside the project, or to a hidden one');
       // Twice the budget, since UTF-16 halves on decoding.
       const text = readStart(target, 2 * this.#maxBytes + 4)
         .replaceAll('\r\n', '\n')

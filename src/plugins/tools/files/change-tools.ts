@@ -58,12 +58,14 @@ async function escalate(ctx: Context, args: ChangeArgs, agent: Agent): Promise<E
   const confined = { agent, grants: [] };
   const path = await ctx.fs.resolve(confined, args.file_path);
   const touches = { reads: 'content' in args ? [] : [path], writes: [path] };
-  if (!args.sandbox_permissions || ctx.fs.permits(confined, 'write', path)) return { grants: [], ...touches };
+  const reachesUser = async () =>
+    ctx.fs.permits(confined, 'write', path) && !(await ctx.fs.isPrivate(confined, path));
+  if (!args.sandbox_permissions || (await reachesUser())) return { grants: [], ...touches };
   const grants: Grant[] = [{ kind: 'write', path }];
   if (!ctx.fs.permits({ agent, grants }, 'read', path)) grants.push({ kind: 'read', path });
   // A hidden file is not opened before the user agrees, so the preview can only show what the model sent.
   const preview = ctx.fs.permits(confined, 'read', path)
-    ? (await plan(ctx, confined, path, args)).diff
+    ? (await plan(ctx, { agent, grants }, path, args)).diff
     : ({ kind: 'code', text: 'content' in args ? args.content : args.new_string } as const);
   return { grants, ...touches, preview, justification: args.justification };
 }

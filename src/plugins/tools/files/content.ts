@@ -13,7 +13,10 @@ export const CHUNK_BYTES = 1024 * 1024;
 /** As far as git looks for a NUL byte. */
 const SNIFFED_BYTES = 8000;
 
-export const FilePath = v.pipe(v.string(), v.nonEmpty('must name a file'));
+export const FilePath = v.pipe(
+  v.string(),
+  v.check((path) => path !== '' && !path.endsWith('/'), 'must name a file, and not a folder'),
+);
 
 export const subjectOf = (path: string, workspace: string): string =>
   isAbsolute(path) ? displayPath(path, workspace) : path;

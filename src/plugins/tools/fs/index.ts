@@ -77,6 +77,7 @@ export default definePlugin({
         }
       },
       permits: (caller, access, path) => sandbox.permits(caller, access, path),
+      isPrivate: async (caller, path) => (await sandbox.hostPath(caller, path)) !== path,
       stat: (caller, path) => reach(caller, 'read', path, statOf).catch(ifMissing(undefined)),
       list: (caller, path) =>
         reach(caller, 'read', path, (folder) => readdirSync(folder)).catch(ifMissing([])),

@@ -25,6 +25,12 @@ interface Match {
   line: string;
 }
 
+/** Quoted if it would not stay on one line. */
+function shownPath(path: string, workspace: string): string {
+  const shown = displayPath(path, workspace);
+  return /[\0-\x1f]/.test(shown) ? JSON.stringify(shown) : shown;
+}
+
 /** Shows the first results, and saves all of them if there are more. */
 function report<T>(
   ctx: Context,
@@ -64,14 +70,14 @@ export async function glob(
     });
   }
   const format = (some: string[]) =>
-    some.map((file) => displayPath(file, ctx.host.workspace)).join('\n') || 'No files found';
+    some.map((file) => shownPath(file, ctx.host.workspace)).join('\n') || 'No files found';
   return report(ctx, run, files, FILES_SHOWN, format);
 }
 
 function formatMatches(matches: readonly Match[], workspace: string): string {
   const lines = matches.map(({ path, line }, index) => {
     const heading =
-      path === matches[index - 1]?.path ? '' : `${index > 0 ? '\n' : ''}${displayPath(path, workspace)}\n`;
+      path === matches[index - 1]?.path ? '' : `${index > 0 ? '\n' : ''}${shownPath(path, workspace)}\n`;
     return `${heading}Line ${line.replace(':', ': ').replace(/\r$/, '')}`;
   });
   return lines.join('\n');

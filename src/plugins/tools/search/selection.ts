@@ -1,5 +1,5 @@
 // Which files a search covers. ripgrep's own globs would override .gitignore, so they are matched here instead.
-import { isAbsolute, join, relative } from 'node:path';
+import { dirname, isAbsolute, join, relative } from 'node:path';
 import picomatch from 'picomatch';
 import type { Caller } from '../../../contracts/sandbox.ts';
 import type { Context } from '../../../kernel/index.ts';
@@ -19,10 +19,22 @@ function typeArgs(glob: string): string[] {
 
 /** The path from which a search starts. A pattern's leading folders are part of it. */
 export function startOf(path: string, pattern?: string): { start: string; glob?: string } {
-  if (!pattern?.includes('/') || pattern.startsWith('!')) return { start: path, glob: pattern };
-  const { base, glob } = picomatch.scan(pattern, { unescape: true });
-  const start = isAbsolute(base) || base.startsWith('~') ? base : join(path, base);
-  return { start, glob: glob ? `./${glob}` : undefined };
+  if (pattern === undefined || pattern.startsWith('!')) return { start: path, glob: pattern };
+  // Round brackets are common in names, and picomatch would take them for a group.
+  const literal = pattern.replace(/(?<!\\)[()|]/g, '\\$&');
+  if (!pattern.includes('/')) return { start: path, glob: literal };
+  const [, base = '', glob] = /^([^*?[{]*)(?:\/(.*)|$)/s.exec(literal) ?? [undefined, '.', literal];
+  const folders = base.replaceAll('\\', '') || '/';
+  // Models write a pattern from the workspace as often as from `path`.
+  const standsAlone =
+    isAbsolute(folders) || folders.startsWith('~') || `${folders}/`.startsWith(join(path, '/'));
+  return { start: standsAlone ? folders : join(path, folders), glob: glob ? `./${glob}` : undefined };
+}
+
+async function isInRepository(ctx: Context, caller: Caller, path: string): Promise<boolean> {
+  const entry = join(path, '.git');
+  if (ctx.fs.permits(caller, 'read', entry) && (await ctx.fs.stat(caller, entry))) return true;
+  return dirname(path) !== path && isInRepository(ctx, caller, dirname(path));
 }
 
 export async function select(
@@ -38,8 +50,10 @@ export async function select(
     return undefined;
   if (!info) throw new DshError('FS_NOT_FOUND', `${path} does not exist.`);
   if (info.kind === 'special') throw new DshError('FS_NOT_FILE', `${start} is a pipe, a socket or a device.`);
-  if (!glob || info.kind === 'file') return { args: ['--', root], includes: () => true };
-  if (glob.startsWith('!')) return { args: [`--glob=${glob}`, '--', root], includes: () => true };
+  // Inside a repository, this flag would bring in the .gitignore files above it as well.
+  const end = [...((await isInRepository(ctx, caller, root)) ? [] : ['--no-require-git']), '--', root];
+  if (!glob || info.kind === 'file') return { args: end, includes: () => true };
+  if (glob.startsWith('!')) return { args: [`--glob=${glob}`, ...end], includes: () => true };
   const matches = picomatch(glob.includes('/') ? glob : `**/${glob}`, { dot: true, flags: 's' });
-  return { args: [...typeArgs(glob), '--', root], includes: (file) => matches(relative(root, file)) };
+  return { args: [...typeArgs(glob), ...end], includes: (file) => matches(relative(root, file)) };
 }
