@@ -56,7 +56,7 @@ export class Lane {
     this.#owner = owner;
     // Opened for reading too, since that does not wait for the other end.
     this.#input = new Socket({
-      fd: openSync(`${path}.in`, constants.O_RDWR),
+      fd: openSync(`${path}.in`, constants.O_RDWR | constants.O_NOFOLLOW),
       readable: false,
       writable: true,
     });

@@ -10,7 +10,7 @@ const buffer = Buffer.allocUnsafeSlow(64 * 1024);
 type Receiver = (bytes: Buffer) => void;
 
 export const openForReading = (path: string): number =>
-  openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
 
 /** Hands over each read at once, so that nothing waits in a stream's buffer. The socket owns `fd`. */
 export function readFrom(fd: number, receive: Receiver): Socket {
