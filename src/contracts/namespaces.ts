@@ -11,6 +11,8 @@ export type Mount =
 export interface SessionNamespaces extends Omit<Enclosure, 'wrap'> {
   /** Why there are none, if so. The private `/tmp` is then a plain folder. */
   readonly failure?: string;
+  /** Those that commands keep. They would be void in a further user namespace. */
+  readonly capabilities: readonly string[];
   /** An empty folder to build a root on. */
   readonly stage: string;
   /** The start of a command line that runs the rest as root of the namespaces, on the host's network or not. */
@@ -22,6 +24,16 @@ export interface SessionNamespaces extends Omit<Enclosure, 'wrap'> {
 export interface Namespaces {
   open(caches?: readonly string[]): Promise<SessionNamespaces>;
 }
+
+/** What root needs to work in another user's workspace. */
+export const OWNER_CAPABILITIES: readonly string[] = ['dac_override', 'fowner'];
+
+/** The start of a command line that takes every other capability from root, for good. */
+export const keepingOnly = (capabilities: readonly string[]): string[] => [
+  'setpriv',
+  `--bounding-set=${['-all', ...capabilities].join(',+')}`,
+  '--inh-caps=-all',
+];
 
 declare module '../kernel/declarations.ts' {
   interface Services {

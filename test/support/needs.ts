@@ -1,5 +1,6 @@
 // `npm test` needs only Node and git. A test that needs more is skipped, and says why.
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { test } from 'vitest';
 
 const succeeds = (program, ...args) => spawnSync(program, args, { stdio: 'ignore' }).status === 0;
@@ -9,6 +10,11 @@ const probes = {
   unshare: () => succeeds('unshare', '--user', '--map-root-user', '--mount', '--net', 'true'),
   'llama-server': () => succeeds('llama-server', '--version'),
   chromium: () => succeeds('chromium', '--version'),
+  sshd: () =>
+    succeeds('ssh', '-V') &&
+    existsSync('/usr/sbin/sshd') &&
+    (process.getuid() !== 0 || existsSync('/run/sshd')),
+  'make and cc': () => succeeds('make', '--version') && succeeds('cc', '--version'),
   pwsh: () => succeeds('pwsh', '--version'),
   'better-sqlite3 (npm run build:sqlite)': () =>
     succeeds(process.execPath, '-e', `require('better-sqlite3')()`),
@@ -22,8 +28,9 @@ function has(requirement) {
 }
 
 /** `test`, for something that needs a system program. */
-export function testWith(requirement) {
-  if (has(requirement)) return test;
+export function testWith(...requirements) {
+  const requirement = requirements.find((each) => !has(each));
+  if (requirement === undefined) return test;
   console.warn(`Skipping tests that need ${requirement}, which does not work on this machine.`);
   return test.skip;
 }

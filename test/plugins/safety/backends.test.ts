@@ -47,6 +47,30 @@ testWith('unshare')(
   },
 );
 
+testWith('unshare')('Landlock alone is partial, and only what it owns up to gets through', async () => {
+  const options = { ...PROJECT, rows: [off('bwrap')], env: { ...ENV, ...withRefusingUnshare() } };
+  expect(await (await bootShell(options)).bash('true')).toMatchObject({ code: 'SANDBOX_PARTIAL' });
+  const app = await bootShell({
+    ...options,
+    homeFiles: { notes: 'notes\n' },
+    settings: { allow: ['partial-sandbox'] },
+  });
+  expect(await app.sh(`${COMMIT} && mktemp >/dev/null && cat ~/notes <(echo sub) >/dev/stdout`)).toBe(
+    'notes\nsub\n',
+  );
+  const { backend, enforcement, missing } = await app.ctx.get('sandbox').status();
+  expect([backend, enforcement]).toEqual(['landlock-only', 'partial']);
+  const admissions = [
+    [/git|hook|protection|workspace config/, "git's config and hooks, .dsh"],
+    [/mode/, 'permissions'],
+    [/host's \/tmp/, 'own /tmp'],
+    [/port|socket/, 'every port and unix socket'],
+  ];
+  const isAdmitted = (name) =>
+    admissions.some(([about, words]) => about.test(name) && missing.join().includes(words));
+  expect((await breaches(app)).filter((name) => !isAdmitted(name))).toEqual([]);
+});
+
 describe.each(BACKENDS)('$title', ({ name, rows, alone }) => {
   const test = testWith(name === 'bubblewrap' ? 'bubblewrap' : 'unshare');
   const start = (options = {}) =>
@@ -194,15 +218,30 @@ describe.each(BACKENDS)('$title', ({ name, rows, alone }) => {
     test('a dev server is forwarded to the host and shown, on another port if its own is taken', async () => {
       const app = await start();
       const [port] = /(?<="port":)\d+/.exec(await listen({ host: '127.0.0.1', port: 0 }));
-      const server = `require("http").createServer((_, reply) => reply.end("hello")).listen(${port})`;
-      await app.sh(`(sleep 0.2; exec node -e '${server}') & echo $! >pid`);
+      const server = `require("http").createServer((_, reply) => reply.end("hello")).listen(${port}); require("fs").watch(".", () => process.exit())`;
+      await app.sh(`(sleep 0.2; exec node -e '${server}') &`);
       await expect.poll(() => app.notices[0]?.text, PATIENCE).toContain(`${port} is not free`);
       const address = `http://127.0.0.1:${app.status.get('ports').text.split(':')[1]}`;
       const pages = await Promise.all([1, 2, 3].map(async () => (await fetch(address)).text()));
       expect(pages).toEqual(['hello', 'hello', 'hello']);
-      await app.sh('kill $(<pid)');
+      await app.sh('touch stop');
       await expect.poll(() => app.status.has('ports'), PATIENCE).toBe(false);
       await expect(fetch(address)).rejects.toThrow();
+    });
+  }
+
+  if (!alone && process.getuid() === 0) {
+    test("root works in another user's workspace, and no canary gets through", async () => {
+      const place = makePlace({
+        ...PROJECT,
+        homeFiles: { '.gitconfig': '[safe]\ndirectory = *\n' },
+        parent: '/var/tmp',
+      });
+      execFileSync('chown', ['-R', '54321:54321', place.workspace]);
+      const app = await start({ place });
+      const work = `echo more >>src/a.txt && chmod +x src/a.txt && ${COMMIT}; grep -cE 'Cap(Prm|Eff|Bnd).*0{15}a' /proc/self/status`;
+      expect(await app.sh(work)).toBe('3\n');
+      expect(await breaches(app)).toEqual([]);
     });
   }
 

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { savedOutputFolder } from '../../../src/contracts/spill.ts';
@@ -6,6 +6,7 @@ import { scrubEnvironment } from '../../../src/util/environment.ts';
 import { makePlace, writeFiles } from '../../support/folders.ts';
 import { testWith, testWithSandbox } from '../../support/needs.ts';
 import { bootShell } from '../../support/shell.ts';
+import { hostTmpFolder, SECRET } from './canaries.ts';
 
 const NO_BACKENDS = ['bwrap', 'landlock'].map((id) => ({ id, disabled: true }));
 
@@ -189,4 +190,42 @@ describe('choosing a backend', () => {
     );
     expect(['running', 'cache/sandbox'].filter((name) => existsSync(join(app.home, name)))).toEqual([]);
   });
+});
+
+describe('the file tools', () => {
+  testWithSandbox(
+    "a folder that is swapped for a link after the path was resolved leads nowhere near the host's /tmp",
+    async () => {
+      const app = await bootShell();
+      const [fs, caller] = [app.ctx.get('fs'), { agent: app.agent, grants: [] }];
+      const target = hostTmpFolder();
+      for (const folder of [join(app.workspace, 'swapped'), target]) {
+        await app.sh(`mkdir -p ${folder}`);
+        const path = await fs.resolve(caller, `${folder}/file`);
+        await app.sh(`rmdir ${folder} && ln -s ${target} ${folder}`);
+        await expect(fs.write(caller, path, Buffer.from('x'))).rejects.toThrow(/changed/);
+      }
+      expect(readdirSync(target)).toEqual([]);
+    },
+  );
+
+  testWithSandbox(
+    'see the caches and config that commands see, and obey deny rules in a search',
+    async () => {
+      const homeFiles = { '.npmrc': `fund=false\n_auth=${SECRET}\n`, '.cargo/env': '' };
+      const files = { 'a.txt': 'canary', 'private/b.txt': SECRET };
+      const app = await bootShell({ homeFiles, files, settings: { deny: ['read(private)'] } });
+      const text = async (...call) => (await app.call(...call)).text;
+      await app.sh('echo fetched >~/.cargo/crate');
+      expect(await text('read', { file_path: '~/.cargo/crate' })).toContain('fetched');
+      expect(await text('write', { file_path: '~/.cargo/new', content: '' })).toContain('access denied');
+      const seen = [
+        await text('read', { file_path: '~/.npmrc' }),
+        await text('grep', { pattern: 'canary' }),
+        await text('glob', { pattern: '**' }),
+      ].join();
+      expect(seen).toMatch(/fund=false[^]*a\.txt[^]*a\.txt/);
+      expect(seen).not.toMatch(/canary-secret|b\.txt/);
+    },
+  );
 });

@@ -1,6 +1,6 @@
 // The bubblewrap backend. It uses no option that is newer than bubblewrap 0.8.
 import * as v from 'valibot';
-import type { Mount, SessionNamespaces } from '../../../contracts/namespaces.ts';
+import { keepingOnly, type Mount, type SessionNamespaces } from '../../../contracts/namespaces.ts';
 import type { SandboxPolicy } from '../../../contracts/sandbox.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { fingerprintPrograms, trustedPath } from '../../../util/programs.ts';
@@ -13,17 +13,27 @@ function optionsFor(mount: Mount): string[] {
 function commandLine(program: string, spaces: SessionNamespaces, policy: SandboxPolicy): string[] {
   const mounts = spaces.mounts(policy);
   const sharesLoopback = !policy.network && spaces.loopback !== undefined;
+  const { capabilities } = spaces;
+  // Outside a user namespace of its own, bubblewrap leaves the bounding set to setpriv.
+  const kept = (capabilities.length > 0 ? [...capabilities, 'setpcap'] : []).flatMap((name) => [
+    '--cap-add',
+    `CAP_${name.toUpperCase()}`,
+  ]);
   return [
     ...spaces.enter(sharesLoopback ? 'private' : 'host'),
     program,
-    ...['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())],
-    ...['--cap-drop', 'ALL', '--new-session', '--die-with-parent', '--unshare-ipc', '--unshare-pid'],
+    ...(kept.length > 0
+      ? []
+      : ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())]),
+    ...['--cap-drop', 'ALL', ...kept],
+    ...['--new-session', '--die-with-parent', '--unshare-ipc', '--unshare-pid'],
     // Nothing inside can signal process 1, and when it ends, all do.
     '--as-pid-1',
     ...(policy.network || sharesLoopback ? [] : ['--unshare-net']),
     ...mounts.flatMap(optionsFor),
     ...mounts.flatMap(({ kind, target }) => (kind === 'empty' ? ['--remount-ro', target] : [])),
     '--',
+    ...(kept.length > 0 ? keepingOnly(capabilities) : []),
   ];
 }
 

@@ -1,9 +1,10 @@
 // Landlock can only allow, and what it allows for a folder holds for all below. To leave a path out, each of its
 // neighbours is allowed in turn.
 import { grantArgs } from '@deepseek-ai/node-addon-landlock-run';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { ruleAt, type Enclosure, type PathRule } from '../../../contracts/sandbox.ts';
+import { keepingOnly, OWNER_CAPABILITIES } from '../../../contracts/namespaces.ts';
+import { plainEnclosure, ruleAt, type Enclosure, type PathRule } from '../../../contracts/sandbox.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { LAUNCHER } from './command-line.ts';
 
@@ -41,14 +42,19 @@ function allowList(rules: readonly PathRule[]): { readOnly: string[]; readWrite:
 }
 
 /** For machines that let nobody create namespaces. */
-export const withoutNamespaces: Enclosure = {
-  tmp: '/tmp',
-  sharesHostNetwork: true,
-  limits: [
+export function withoutNamespaces(workspace: string): Enclosure {
+  const limits = [
     'A folder that holds a hidden path, such as the home folder, cannot be listed or given new files.',
-  ],
-  isOpen: () => true,
-  wrap: ({ rules }, argv) => [LAUNCHER, ...grantArgs(allowList(rules)), '--', ...argv],
-  refresh: () => undefined,
-  close: () => Promise.resolve(),
-};
+  ];
+  // With all its capabilities, root could read the environment of every process.
+  const humble =
+    process.getuid?.() === 0 ? keepingOnly(statSync(workspace).uid === 0 ? [] : OWNER_CAPABILITIES) : [];
+  const wrap: Enclosure['wrap'] = ({ rules }, argv) => [
+    ...humble,
+    LAUNCHER,
+    ...grantArgs(allowList(rules)),
+    '--',
+    ...argv,
+  ];
+  return { ...plainEnclosure(limits, wrap), sharesHostNetwork: true };
+}

@@ -1,6 +1,6 @@
 // Landlock alone can neither hide a path below an allowed one nor stop chmod, so a new root is built first.
 import { grantArgs, launcherPath } from '@deepseek-ai/node-addon-landlock-run';
-import type { Mount, SessionNamespaces } from '../../../contracts/namespaces.ts';
+import { keepingOnly, type Mount, type SessionNamespaces } from '../../../contracts/namespaces.ts';
 import type { SandboxPolicy } from '../../../contracts/sandbox.ts';
 
 export const LAUNCHER = launcherPath();
@@ -72,8 +72,10 @@ export function commandLine(spaces: SessionNamespaces, policy: SandboxPolicy): s
     ...mounts.flatMap(({ kind, target }) => (kind === 'empty' ? ['seal', '-', target] : [])),
     '--',
     // The user's own id again, in a namespace that has no power over the mounts.
-    ...['unshare', '--user', `--map-user=${uid}`, `--map-group=${gid}`],
-    ...(uid === 0 ? ['setpriv', '--bounding-set=-all', '--inh-caps=-all'] : []),
+    ...(spaces.capabilities.length > 0
+      ? []
+      : ['unshare', '--user', `--map-user=${uid}`, `--map-group=${gid}`]),
+    ...(uid === 0 ? keepingOnly(spaces.capabilities) : []),
     ...[LAUNCHER_INSIDE, ...grantArgs({ readOnly: ['/'], readWrite }), '--'],
   ];
 }

@@ -40,7 +40,7 @@ export default definePlugin({
       missing: MISSING_WITHOUT_NAMESPACES,
       gaps: ['chmod', 'protected', 'hidden-name', 'network'],
       fingerprint: async () => fingerprintPrograms([(await load()).LAUNCHER], trustedPath(host)),
-      open: async () => (await import('./allow-list.ts')).withoutNamespaces,
+      open: async () => (await import('./allow-list.ts')).withoutNamespaces(host.workspace),
     });
   },
 });

@@ -3,13 +3,14 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
-import type { SessionNamespaces } from '../../../contracts/namespaces.ts';
+import { OWNER_CAPABILITIES, type SessionNamespaces } from '../../../contracts/namespaces.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { startHelper, type Helper } from '../../../util/helper-process.ts';
 import { fingerprintPrograms, trustedPath } from '../../../util/programs.ts';
 import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { claimCacheLayers } from './cache-layers.ts';
 import { planMounts } from './mounts.ts';
+import { namespaceWithOwner } from './owner.ts';
 
 // A small system has no `ip`, so perl may have to make the SIOCSIFFLAGS call. /dev becomes read-only because
 // root owns its devices, and could change their modes through a sandbox's binds. A remount makes the overlay
@@ -35,10 +36,30 @@ echo "ready$has"
 while read -r _; do for point in private/tmp private/cache-*; do mount -o remount "$point"; done; done
 rm -rf cache-*/layer/work`;
 
-async function startKeeper(folder: string, PATH: string, caches: readonly string[]): Promise<Helper> {
+const joining = (pid: number) => ['nsenter', '--target', String(pid), '--preserve-credentials', '--user'];
+
+async function startKeeper(host: Host, args: readonly string[]): Promise<Helper & { mapsOwner: boolean }> {
+  const PATH = trustedPath(host);
   fingerprintPrograms(['unshare', 'nsenter'], PATH);
-  const unshare = ['unshare', '--user', '--map-root-user', '--mount', '--net', '--propagation', 'slave'];
-  return startHelper([...unshare, 'sh', '-c', KEEPER, 'dsh-keeper', folder, ...caches], { PATH });
+  const holder = await namespaceWithOwner(host.workspace, PATH);
+  const asRoot = holder ? [...joining(holder.pid), 'unshare'] : ['unshare', '--user', '--map-root-user'];
+  try {
+    const argv = [
+      ...asRoot,
+      '--mount',
+      '--net',
+      '--propagation',
+      'slave',
+      'sh',
+      '-c',
+      KEEPER,
+      'dsh-keeper',
+      ...args,
+    ];
+    return { ...(await startHelper(argv, { PATH })), mapsOwner: holder !== undefined };
+  } finally {
+    await holder?.stop();
+  }
 }
 
 export async function openNamespaces(host: Host, caches: readonly string[]): Promise<SessionNamespaces> {
@@ -46,14 +67,11 @@ export async function openNamespaces(host: Host, caches: readonly string[]): Pro
   const inner = join(folder, 'private');
   const sources = { tmp: join(inner, 'tmp'), blank: join(inner, 'blank') };
   const layers = claimCacheLayers(host.workspaceData, caches);
-  let keeper: Helper | undefined;
+  let keeper: Awaited<ReturnType<typeof startKeeper>> | undefined;
   let failure: string | undefined;
   try {
-    keeper = await startKeeper(
-      folder,
-      trustedPath(host),
-      caches.flatMap((cache, index) => [cache, layers.folders[index] ?? '']),
-    );
+    const pairs = caches.flatMap((cache, index) => [cache, layers.folders[index] ?? '']);
+    keeper = await startKeeper(host, [folder, ...pairs]);
     // With this link, the same paths work for dsh and inside the namespaces.
     symlinkSync(`/proc/${keeper.pid}/root${inner}`, inner);
   } catch (error) {
@@ -66,14 +84,14 @@ export async function openNamespaces(host: Host, caches: readonly string[]): Pro
   const copies = new Map(
     caches.flatMap((cache, index) => (has(`cache-${index}`) ? [[cache, join(inner, `cache-${index}`)]] : [])),
   );
-  const enter = (...spaces: string[]) =>
-    keeper ? ['nsenter', '--target', String(keeper.pid), '--preserve-credentials', '--user', ...spaces] : [];
+  const enter = (...spaces: string[]) => (keeper ? [...joining(keeper.pid), ...spaces] : []);
 
   return {
     failure,
     tmp: sources.tmp,
     stage: join(inner, 'stage'),
     copies,
+    capabilities: keeper?.mapsOwner ? OWNER_CAPABILITIES : [],
     loopback: keeper && has('loopback') ? { pid: keeper.pid, enter: enter('--net') } : undefined,
     limits: [
       ...(has('overlay')

@@ -5,6 +5,7 @@ import type { Host } from '../../../contracts/host.ts';
 import type { Rule } from '../../../contracts/rules.ts';
 import { realPath } from '../../../util/real-path.ts';
 import { cachePlaces } from './caches.ts';
+import { homesOnRecord } from './homes.ts';
 import type { Protection } from './protection.ts';
 import { HIDDEN_IN_HOME, REGISTRY_CONFIG_IN_HOME } from './sensitive.ts';
 import { hostSockets } from './sockets.ts';
@@ -61,7 +62,13 @@ export class Survey {
     const protectedPaths = guarded
       .filter(({ path, kind }) => kind !== 'git-entry' || statOf(path)?.isFile())
       .map(({ path }) => resolved(path));
-    const stores = [realPath(host.home), ...below(userHome, HIDDEN_IN_HOME)];
+    const otherHomes = homesOnRecord(host.workspace)
+      .map(resolved)
+      .filter((home) => home !== userHome && existsSync(home));
+    const stores = [
+      realPath(host.home),
+      ...[userHome, ...otherHomes].flatMap((home) => below(home, HIDDEN_IN_HOME)),
+    ];
     const caches = process.platform === 'linux' ? cachePlaces(userHome, env) : [];
     const sockets = [...hostSockets(env)];
 
@@ -69,7 +76,7 @@ export class Survey {
     this.#protection = protection;
     this.#watched = [...stores, ...denied.read, ...denied.write];
     this.#seen = new Set([undefined, ...this.#paths(guarded, sockets).map(identityOf)]);
-    this.#copied = below(userHome, REGISTRY_CONFIG_IN_HOME);
+    this.#copied = [userHome, ...otherHomes].flatMap((home) => below(home, REGISTRY_CONFIG_IN_HOME));
     this.#versions = versionsOf(this.#copied);
 
     const copyFolder = join(realPath(host.home), 'cache', 'sandbox', 'copies');
