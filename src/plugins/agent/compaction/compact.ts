@@ -1,5 +1,6 @@
 // One compaction: prune, and if that is not enough, summarise the oldest span.
 import type { StepContext } from '../../../contracts/agent.ts';
+import { estimate, estimateHeader } from '../../../contracts/estimate.ts';
 import { ModelError, type AsideReply, type PinnedModel } from '../../../contracts/llm.ts';
 import type { Message } from '../../../contracts/message.ts';
 import type { SurfaceNode } from '../../../contracts/session.ts';
@@ -8,7 +9,6 @@ import { DshError, messageOf } from '../../../util/errors.ts';
 import { randomId } from '../../../util/ids.ts';
 import { compact as rounded } from '../../../view/figures.ts';
 import { prune } from './prune.ts';
-import { estimate, estimateHeader } from './size.ts';
 import { countFitting, exchangesOf, unansweredIn } from './spans.ts';
 import { summarize } from './summarize.ts';
 import { isSummary, summaryMessage } from './summary-message.ts';

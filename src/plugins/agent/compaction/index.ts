@@ -2,10 +2,11 @@
 import * as v from 'valibot';
 import type { Agent, StepContext } from '../../../contracts/agent.ts';
 import type { Compaction } from '../../../contracts/compaction.ts';
+import { estimate } from '../../../contracts/estimate.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
 import type { Job } from './compact.ts';
-import { countFold, estimate, measure } from './size.ts';
+import { countFold, measure } from './size.ts';
 import { unansweredIn } from './spans.ts';
 
 /** Stopping just under the threshold would compact, and lose the provider's cache, at every step. */

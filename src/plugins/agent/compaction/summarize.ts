@@ -1,9 +1,9 @@
 // Has the model summarise a span. Usually that is one request, whose prefix the provider has cached. A span that
 // fits no request is read in pieces, each together with the summary so far.
+import { estimate } from '../../../contracts/estimate.ts';
 import { ModelError, type AsideReply } from '../../../contracts/llm.ts';
 import { reminder, type Message, type Usage } from '../../../contracts/message.ts';
 import { DshError } from '../../../util/errors.ts';
-import { estimate } from './size.ts';
 import { clipExchange, countFitting, exchangesOf } from './spans.ts';
 
 const SMALLEST_PIECE_TOKENS = 200;

@@ -1,8 +1,8 @@
 // The message that stands in for a span. dsh copies the user's words into it, so no summary can lose or bend them.
+import { BYTES_PER_TOKEN } from '../../../contracts/estimate.ts';
 import { blocksOf, textOf, type Message } from '../../../contracts/message.ts';
 import type { SurfaceNode } from '../../../contracts/session.ts';
 import { randomId } from '../../../util/ids.ts';
-import { BYTES_PER_TOKEN } from './size.ts';
 import { clipText } from './spans.ts';
 
 const SOURCE = 'compaction';

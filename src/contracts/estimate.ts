@@ -1,0 +1,32 @@
+// How many tokens the model's context holds, for when no provider has counted them.
+import type { Block, Message } from './message.ts';
+import type { Session } from './session.ts';
+
+/** Bytes rather than characters, since a Chinese character costs about three times a Latin one. */
+export const BYTES_PER_TOKEN = 4;
+const TOKENS_PER_MESSAGE = 4;
+
+const estimates = new WeakMap<Message, number>();
+
+function bytesOf(block: Block): number {
+  if (block.type === 'tool-result') return block.content.reduce((sum, part) => sum + bytesOf(part), 0);
+  return Buffer.byteLength(block.type === 'tool-call' ? block.name + block.arguments : block.text);
+}
+
+function estimateOne(message: Message): number {
+  let tokens = estimates.get(message);
+  if (tokens === undefined) {
+    tokens =
+      TOKENS_PER_MESSAGE + message.content.reduce((sum, block) => sum + bytesOf(block), 0) / BYTES_PER_TOKEN;
+    estimates.set(message, tokens);
+  }
+  return tokens;
+}
+
+export const estimate = (messages: readonly Message[]): number =>
+  messages.reduce((sum, message) => sum + estimateOne(message), 0);
+
+export function estimateHeader(session: Session): number {
+  const header = session.last('request/header')?.data.header;
+  return header ? Buffer.byteLength(header.system + JSON.stringify(header.tools)) / BYTES_PER_TOKEN : 0;
+}
