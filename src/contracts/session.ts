@@ -145,9 +145,10 @@ export interface Sessions {
   open(id: string): Session;
   /**
    * Stores a new session that starts with the first `length` events of another, and gives its id. They must end
-   * outside a turn. By default it copies all that can be read, and a turn that is open there is repaired.
+   * outside a turn, unless `midTurn` is set. By default it copies all that can be read. A turn that is open there
+   * is repaired.
    */
-  fork(id: string, length?: number): Promise<string>;
+  fork(id: string, length?: number, options?: { midTurn?: boolean }): Promise<string>;
   /** Keeps `fold` current for every session, in the same pass that loads it. Gives the way to read it. */
   fold<State>(fold: Fold<State>): ((session: Session) => State) & { dispose: Dispose };
 }

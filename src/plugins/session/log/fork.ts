@@ -21,9 +21,9 @@ function readablePrefix(log: LogReader, limit: number): { length: number; inTurn
   return { length, inTurn: progress.inTurn };
 }
 
-export function seedLengthOf(log: LogReader, wanted?: number): number {
+export function seedLengthOf(log: LogReader, wanted?: number, midTurn = false): number {
   const { length, inTurn } = readablePrefix(log, wanted ?? Infinity);
-  if (wanted === undefined || (length === wanted && !inTurn)) return length;
+  if (wanted === undefined || (length === wanted && (midTurn || !inTurn))) return length;
   throw new DshError(
     'INVALID_FORK',
     `The first ${wanted} events of session ${log.header.id} do not end outside a turn.`,

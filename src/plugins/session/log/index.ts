@@ -61,10 +61,14 @@ export default definePlugin({
         }
         return session;
       },
-      async fork(id, length) {
+      async fork(id, length, { midTurn } = {}) {
         live.get(id)?.write();
         const parent = store.inspect(id);
-        const header = { ...newHeader(), parentSession: id, seedLength: seedLengthOf(parent, length) };
+        const header = {
+          ...newHeader(),
+          parentSession: id,
+          seedLength: seedLengthOf(parent, length, midTurn),
+        };
         await copySeed(parent, store.create(header), header.seedLength);
         return header.id;
       },
