@@ -55,7 +55,10 @@ export async function questionFor(
     lasting: lastingConsent(call),
     ...(works && { rules: texts }),
     ...(canRemember && {
-      always: { ...wordAlways(suggested, workspace), save: () => remembered.save(texts) },
+      always: {
+        ...wordAlways(suggested, workspace, remembered.commandFor(call.agent)),
+        save: () => remembered.save(texts, call.agent),
+      },
     }),
   };
 }

@@ -72,10 +72,17 @@ export function wordQuestion(
 }
 
 /** Shows every rule in full, since these are what is stored. */
-export function wordAlways(rules: readonly Rule[], workspace: string): { label: string; detail: string } {
+export function wordAlways(
+  rules: readonly Rule[],
+  workspace: string,
+  command?: string,
+): { label: string; detail: string } {
   const patterns = rules.map((rule) => (rule.kind === 'network' ? rule.pattern : undefined));
   const label = patterns.every((pattern) => pattern !== undefined)
     ? `always allow the network for: ${patterns.join(', ')}`
     : `always allow: ${rules.map((rule) => formatRule(rule, workspace)).join(', ')}`;
-  return { label, detail: `in ${displayPath(workspace)}, until removed with dsh permissions` };
+  return {
+    label,
+    detail: `in ${displayPath(workspace)}, until removed with ${command ?? 'dsh permissions'}`,
+  };
 }

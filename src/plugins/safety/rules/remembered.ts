@@ -1,5 +1,6 @@
 // The allow rules that the user saved by answering "always". They are kept per workspace, in dsh's home.
 import * as v from 'valibot';
+import type { Agent } from '../../../contracts/agent.ts';
 import { formatRule, parseRule, type Rule } from '../../../contracts/rules.ts';
 import { shellQuote } from '../../../contracts/shell.ts';
 import type { Domain } from '../../../contracts/storage.ts';
@@ -51,10 +52,17 @@ export class RememberedRules {
     }
   }
 
-  async save(texts: readonly string[]): Promise<void> {
+  /** The slash command that removes rules, where the user has one. */
+  commandFor(agent: Agent): string | undefined {
+    const commands = this.#ctx.get('commands')?.list(agent);
+    return commands?.some(({ name }) => name === 'permissions') ? '/permissions' : undefined;
+  }
+
+  async save(texts: readonly string[], agent: Agent): Promise<void> {
     await this.#domain?.update((saved) => [...new Set([...saved, ...texts])]);
     for (const rule of texts) {
-      const text = `Saved the rule ${rule}. To remove it: dsh permissions remove ${shellQuote(rule)}`;
+      const removal = this.commandFor(agent) ?? `dsh permissions remove ${shellQuote(rule)}`;
+      const text = `Saved the rule ${rule}. To remove it: ${removal}`;
       this.#ctx.get('interact')?.notify({ level: 'info', text });
     }
   }
