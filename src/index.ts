@@ -8,6 +8,7 @@ export type { Command as SlashCommand, Commands } from './contracts/commands.ts'
 export * from './contracts/credentials.ts';
 export * from './contracts/host.ts';
 export * from './contracts/interact.ts';
+export * from './contracts/picker.ts';
 export * from './contracts/jobs.ts';
 export * from './contracts/llm.ts';
 export * from './contracts/message.ts';

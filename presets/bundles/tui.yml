@@ -4,3 +4,8 @@ settings:
 plugins:
   - { id: commands, name: dsh:extensions/commands }
   - { id: surface, name: dsh:surfaces/tui }
+  - { id: permission-commands, name: dsh:safety/permission-commands }
+  - { id: resume, name: dsh:session/resume }
+  - { id: fork, name: dsh:session/fork }
+  - { id: rewind-picker, name: dsh:session/rewind-picker }
+  - { id: undo, name: dsh:session/undo }

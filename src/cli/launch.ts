@@ -38,7 +38,8 @@ export async function withTree<T>(options: BootOptions, use: (booted: Booted) =>
 export function findSession(ctx: Context, choice: SessionChoice): string {
   const store = serviceOf(ctx, 'sessionStore');
   if (typeof choice === 'object') return store.resolve(choice.prefix);
-  const newest = store.newest();
+  // The picker reaches other workspaces too.
+  const newest = store.newest() ?? (choice === 'pick' ? store.list({ all: true })[0] : undefined);
   if (newest) return newest.id;
   throw new UsageError(
     'NO_SESSION',
@@ -66,26 +67,32 @@ export async function launch(options: BootOptions, request: LaunchRequest): Prom
       typeof session === 'object' && sessionId ? otherFolderOf(ctx, sessionId, notices) : undefined;
     if (elsewhere) {
       notices.length = 0;
-      return { elsewhere, sessionId };
+      return { elsewhere, sessionId, fork, prompt: request.prompt };
     }
-    if (sessionId && fork) sessionId = await serviceOf(ctx, 'sessions').fork(sessionId);
-    const start: Partial<Launch> = session === 'pick' ? { pickSession: true } : { sessionId };
+    if (sessionId && fork && session !== 'pick') sessionId = await serviceOf(ctx, 'sessions').fork(sessionId);
+    const start: Partial<Launch> =
+      session === 'pick' ? { command: fork ? '/resume --fork' : '/resume' } : { sessionId };
     lifetime = watchLifetime((stuck) => process.exit(exitCodeOf(stuck)));
-    return serviceOf(ctx, 'surface').run({
+    const ending = await serviceOf(ctx, 'surface').run({
       ...start,
       ...passedOn,
       notices: [...ownNotices, ...notices.splice(0)],
       signal: lifetime.signal,
     });
+    if (typeof ending === 'number') return ending;
+    return { elsewhere: otherFolderOf(ctx, ending.sessionId, []) ?? ctx.host.workspace, ...ending };
   });
   const outcome = await attempt.catch((error: unknown) =>
     lifetime?.signal.aborted ? 1 : reportFailure(error),
   );
   if (typeof outcome === 'number') return (lifetime && exitCodeOf(lifetime)) ?? outcome;
+  if (lifetime?.signal.aborted) return exitCodeOf(lifetime) ?? 1;
+  lifetime?.release();
   printError(`Continuing in ${displayPath(outcome.elsewhere)}, where the session belongs.`);
   // By its id, since a title may mean another session there.
   return launch(
-    { ...options, cwd: outcome.elsewhere },
-    { ...request, session: { prefix: outcome.sessionId ?? '' } },
+    // Whoever passed --trust and then picked a session from a list did not mean that folder.
+    { ...options, cwd: outcome.elsewhere, trust: options.trust && !lifetime },
+    { ...request, fork: outcome.fork, prompt: outcome.prompt, session: { prefix: outcome.sessionId ?? '' } },
   );
 }

@@ -12,6 +12,8 @@ export interface Lifetime {
   exitCode?: number;
   /** An exception that nothing caught. */
   crash?: { error: unknown };
+  /** Stops watching, before another tree starts. */
+  release(): void;
 }
 
 /** Node aborts at exit if it cannot reset a terminal that has hung up, but it skips a closed descriptor. */
@@ -24,22 +26,25 @@ function closeLostTerminalsAtExit(): void {
 
 export function watchLifetime(onStuck: (lifetime: Lifetime) => void): Lifetime {
   const stopping = new AbortController();
-  const lifetime: Lifetime = { signal: stopping.signal };
+  const listeners = new Map<string, (error: unknown) => void>();
+  const release = () => listeners.forEach((listener, name) => process.off(name, listener));
+  const lifetime: Lifetime = { signal: stopping.signal, release };
   const stop = () => {
     if (stopping.signal.aborted) return;
     setTimeout(() => onStuck(lifetime), GRACE_MS);
     stopping.abort();
   };
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(name, () => {
+    listeners.set(name, () => {
       lifetime.exitCode ??= 128 + constants.signals[name];
       stop();
     });
   }
-  process.on('uncaughtException', (error) => {
+  listeners.set('uncaughtException', (error) => {
     lifetime.crash ??= { error };
     stop();
   });
+  listeners.forEach((listener, name) => process.on(name, listener));
   closeLostTerminalsAtExit();
   return lifetime;
 }

@@ -31,8 +31,7 @@ export async function run(words: string[], options: SharedOptions, chosen?: Sess
   const profile = print === undefined ? 'tui' : 'headless';
   if (options.dumpConfig) return dumpConfig(options, profile);
   const session = chosen ?? (options.continue ? 'newest' : undefined);
-  if (fork && (!session || session === 'pick'))
-    throw new UsageError('USAGE', '--fork needs a session: add -c, or use "dsh resume ID".');
+  if (fork && !session) throw new UsageError('USAGE', '--fork needs a session: add -c, or use "dsh resume".');
   const typed = [...(typeof print === 'string' ? [print] : []), ...words].join(' ').trim();
   const bootOptions = bootOptionsOf(options, profile);
   if (print !== undefined) return launch(bootOptions, { prompt: await oneShotTask(typed), session, fork });

@@ -1,5 +1,6 @@
 // Slash commands. A command reaches the person through `interact`, so it works on every surface.
 import type { Awaitable, Dispose } from '../kernel/index.ts';
+import { DshError } from '../util/errors.ts';
 import type { Agent } from './agent.ts';
 
 export interface CommandCall {
@@ -19,6 +20,15 @@ export interface Command {
   usage?: string;
   /** It only shows something or drives the surface, and so leaves no trace in the log. */
   unlogged?: boolean;
+  /**
+   * A key that runs it without touching the draft, such as `shift+tab`, `ctrl+t` or `escape escape`. Enter, Tab,
+   * Esc, ↑, ↓ and Ctrl+C are taken.
+   */
+  binding?: { key: string; args?: string; description?: string };
+  /** A line under the greeting of a new session. It runs during start-up, so it must be quick. */
+  hintAtStart?(): string | undefined;
+  /** A few words under the summary of a turn that changed files. */
+  hintAfterChanges?: string;
   /** The text that it returns or throws is shown to the user, and never to the model. */
   run(call: CommandCall): Awaitable<string | undefined> | Awaitable<void>;
 }
@@ -43,6 +53,11 @@ export interface Commands {
    * an unknown name or unwanted arguments.
    */
   parse(agent: Agent, input: string): Invocation | undefined;
+}
+
+/** For a command that cannot run beside the agent's work. */
+export function requireIdle({ phase }: Agent): void {
+  if (phase !== 'idle') throw new DshError('AGENT_BUSY', 'dsh is still working. Wait, or press Esc first.');
 }
 
 declare module './session.ts' {

@@ -1,6 +1,7 @@
 // How plugins reach the person. Each surface implements it, and plugins pass only data.
 import type { Dispose } from '../kernel/index.ts';
 import type { CardBody } from './card.ts';
+import type { Picked, Picker } from './picker.ts';
 
 export interface Choice {
   id: string;
@@ -45,6 +46,15 @@ export interface Interact {
   select(question: Question, signal?: AbortSignal): Promise<Answer | undefined>;
   confirm(title: string, signal?: AbortSignal): Promise<boolean | undefined>;
   text(title: string, signal?: AbortSignal): Promise<string | undefined>;
+  /** For a list that the user has asked to see. Unlike a question, it takes the keyboard at once. */
+  pick(picker: Picker, signal?: AbortSignal): Promise<Picked | undefined>;
+  /** Puts text into the input box, ahead of what is there. */
+  draft(text: string): void;
+  /**
+   * Goes on in a stored session, or in a fork of it. One of another workspace continues there, in a new tree of
+   * plugins. A command that calls this must be `unlogged`, since its own session closes.
+   */
+  openSession(id: string, options?: { fork?: boolean }): Promise<void>;
   /** Shows something long. */
   pager(title: string, body: CardBody): Promise<void>;
   notify(notice: Notice): void;

@@ -1,8 +1,8 @@
 // Finds sessions by their titles, messages and changed paths. Results are plain data, and their text is untrusted.
+import type { Highlighted } from './picker.ts';
 import type { SessionSummary } from './session-store.ts';
 
-/** One line of text in pieces, of which those that the query found are marked. */
-export type Highlighted = readonly { text: string; isMatch?: true }[];
+export type { Highlighted };
 
 /** All that a picker shows of a session. */
 export interface SessionHit extends Omit<SessionSummary, 'title'> {

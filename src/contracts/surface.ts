@@ -6,8 +6,8 @@ export interface Launch {
   prompt?: string;
   /** The whole id of a session to continue. */
   sessionId?: string;
-  /** Let the user pick a session of this workspace. */
-  pickSession?: boolean;
+  /** A slash command that runs before the prompt, such as the one that picks a session. */
+  command?: string;
   /** The session is deleted at exit, so nothing offers to resume it. */
   throwaway?: boolean;
   /** What boot has to tell the user. */
@@ -16,9 +16,17 @@ export interface Launch {
   signal: AbortSignal;
 }
 
+/** The user has picked a session of another workspace, which needs a tree of its own. */
+export interface Move {
+  sessionId: string;
+  fork?: boolean;
+  /** The launch's prompt, if it has not been submitted. */
+  prompt?: string;
+}
+
 export interface Surface {
   /** Gives the exit code. The terminal is restored by the time it returns or throws. */
-  run(launch: Launch): Promise<number>;
+  run(launch: Launch): Promise<number | Move>;
 }
 
 declare module '../kernel/declarations.ts' {

@@ -6,10 +6,10 @@ import { activityOf } from '../view/status.ts';
 import type { ChoicesProps } from './components/choices.tsx';
 import type { ControlsProps } from './components/controls.tsx';
 import type { WaitingMessage } from './components/pending.tsx';
-import type { PickerProps } from './components/picker.tsx';
 import type { Keyboard } from './input/keyboard.ts';
-import { Picker } from './input/picker.ts';
+import { PickerDialog } from './input/picker.ts';
 import { Prompt } from './input/prompt.ts';
+import { pickerRows } from './text/picker.ts';
 import type { Pen } from './text/rows.ts';
 
 export interface SessionState {
@@ -21,7 +21,9 @@ export interface SessionState {
 }
 
 const MOST_LIST_ROWS = 8;
-/** What a picker or a printed question needs besides its list. */
+/** What an empty row, the input box and the status line need under a dialog. */
+const BOX_ROWS = 4;
+/** What a printed question needs besides its list. */
 const DIALOG_FRAME_ROWS = 8;
 
 function promptHint({ writing, hasFocus, isQuiet }: Prompt, hasDraft: boolean): string {
@@ -46,16 +48,6 @@ function choicesOf(prompt: Prompt, hasDraft: boolean, limit: number): ChoicesPro
   };
 }
 
-const pickerOf = (picker: Picker, height: number): PickerProps => ({
-  title: picker.title,
-  matches: picker.matches,
-  total: picker.entries.length,
-  selected: picker.selected,
-  height,
-  onSearch: (query) => picker.search(query),
-  onPick: () => picker.pick(),
-});
-
 function hintOf(
   { view, waiting, command }: SessionState,
   keyboard: Keyboard,
@@ -69,7 +61,8 @@ function hintOf(
   if (command) return `Running /${command} · Esc interrupt`;
   const last = view?.items.at(-1);
   const hasFailed = last?.kind === 'summary' && last.reason.kind === 'error';
-  return dotted(hasFailed && 'Your message is kept. /retry continues.', canEdit);
+  const canRecall = keyboard.composer.hasOffer && '↑ brings back the draft that you left unsent';
+  return dotted(hasFailed && 'Your message is kept. /retry continues.', canEdit || canRecall);
 }
 
 /** `rows` is the height that the live region may have. */
@@ -77,7 +70,7 @@ export function arrange(state: SessionState, keyboard: Keyboard, pen: Pen, rows:
   const { view, waiting, status } = state;
   const { dialog, composer } = keyboard;
   const prompt = dialog instanceof Prompt ? dialog : undefined;
-  const picker = dialog instanceof Picker ? dialog : undefined;
+  const picker = dialog instanceof PickerDialog ? dialog : undefined;
   const listHeight = Math.max(1, Math.min(MOST_LIST_ROWS, rows >> 2));
   const dialogHeight = Math.max(2, rows - DIALOG_FRAME_ROWS);
   return {
@@ -86,7 +79,7 @@ export function arrange(state: SessionState, keyboard: Keyboard, pen: Pen, rows:
     pinned: dialog ? [] : [...(view?.pinned ?? [])],
     waiting: dialog ? [] : waiting,
     choices: prompt && choicesOf(prompt, !composer.isEmpty, dialogHeight),
-    picker: picker && pickerOf(picker, Math.min(2 * MOST_LIST_ROWS, dialogHeight)),
+    picker: picker && pickerRows(picker, rows - BOX_ROWS, pen),
     hint: hintOf(state, keyboard, Date.now()),
     input: {
       draft: composer.draft,

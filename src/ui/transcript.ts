@@ -3,11 +3,11 @@ import type { CardBody } from '../contracts/card.ts';
 import { messageOf } from '../util/errors.ts';
 import { bodyLines } from '../view/bodies.ts';
 import { describe, headline, needsGap } from '../view/describe.ts';
-import { clock } from '../view/figures.ts';
+import { clock, dotted } from '../view/figures.ts';
 import { itemsSince, type View } from '../view/fold.ts';
-import { inert } from '../view/inert.ts';
+import { inert, oneLine } from '../view/inert.ts';
 import type { Item, Speech } from '../view/items.ts';
-import { span } from '../view/line.ts';
+import { INDENT, line, span } from '../view/line.ts';
 import type { MarkdownStream } from './markdown/stream.ts';
 import { renderItem } from './text/items.ts';
 import { hang, rowsOf, wrapExactly, wrapWords, type Pen } from './text/rows.ts';
@@ -29,6 +29,8 @@ const failureRows = (error: unknown, pen: Pen) =>
   rowsOf(describe({ kind: 'notice', level: 'warning', text: `Cannot show this: ${messageOf(error)}` }), pen);
 
 export class Transcript {
+  /** What the user can do about the files that a turn has changed. */
+  hintsAfterChanges = (): string[] => [];
   #view?: View;
   #seen = 0;
   #previous?: Entry;
@@ -123,6 +125,10 @@ export class Transcript {
 
   async #render(entry: Entry, pen: Pen): Promise<string[]> {
     if (entry.kind === 'printout') return entry.render(pen);
+    if (entry.kind === 'summary' && entry.tally.files.size > 0) {
+      const hint = oneLine(dotted(...this.hintsAfterChanges()));
+      return rowsOf([...describe(entry), ...(hint ? [line(INDENT, span(hint, 'muted'))] : [])], pen);
+    }
     if (entry.kind !== 'text') return renderItem(entry, pen);
     const rows = await this.#feed(entry, pen);
     return [...rows, ...((await this.#replies.get(entry)?.markdown.end(pen)) ?? [])];

@@ -5,7 +5,7 @@ import { plural } from '../util/text.ts';
 import { bodyLines, folded, type Extent } from './bodies.ts';
 import { cachedShare, compact, dotted, duration } from './figures.ts';
 import { inert, oneLine, shorten } from './inert.ts';
-import type { CardItem, FileChange, Item, Speech, Summary } from './items.ts';
+import type { CardItem, FileChange, Item, Speech, Summary, Tally } from './items.ts';
 import { clipped, INDENT, line, marked, span, type Line, type Span } from './line.ts';
 
 const MARKS = {
@@ -42,7 +42,7 @@ function thoughtLine({ text, startedAt, endedAt }: Speech): Line {
   return clipped(MARKS.thought, span(words, 'muted'));
 }
 
-export const changeSpans = ({ added, removed }: Omit<FileChange, 'created'>): Span[] => [
+export const changeSpans = ({ added, removed }: Pick<FileChange, 'added' | 'removed'>): Span[] => [
   span(added ? ` +${added}` : '', 'success'),
   span(removed ? ` -${removed}` : '', 'error'),
 ];
@@ -102,17 +102,27 @@ function endingOf(reason: TurnEndReason): [mark: Span, words: string] {
   }
 }
 
-function fileLines(files: ReadonlyMap<string, FileChange>): Line[] {
-  const shown = [...files].slice(0, SUMMARY_FILES).map(([path, change]) => ({ path: oneLine(path), change }));
+const countsWidth = (change: FileChange) =>
+  changeSpans(change).reduce((sum, { text }) => sum + text.length, 0);
+
+function fileLines({ files, moreFiles = 0 }: Tally): Line[] {
+  // What runs by itself must not be among those that are folded away.
+  const shown = [...files]
+    .sort(([, a], [, b]) => Number(b.runsLater ?? false) - Number(a.runsLater ?? false))
+    .slice(0, SUMMARY_FILES)
+    .map(([path, change]) => ({ path: oneLine(path), change }));
   const width = Math.min(40, Math.max(...shown.map(({ path }) => path.length)));
+  const widestCounts = Math.max(...shown.map(({ change }) => countsWidth(change)));
   const lines = shown.map(({ path, change }) =>
     line(
-      span(change.created ? '  A ' : '  M ', 'muted'),
+      span(`  ${change.created ? 'A' : change.deleted ? 'D' : 'M'} `, 'muted'),
       span(`${path.padEnd(width)} `),
       ...changeSpans(change),
+      span(change.byShell ? `${' '.repeat(widestCounts - countsWidth(change))}  by shell` : '', 'muted'),
+      span(change.runsLater ? '  runs by itself later: check it' : '', 'warning'),
     ),
   );
-  const hidden = files.size - shown.length;
+  const hidden = files.size + moreFiles - shown.length;
   return hidden > 0 ? [...lines, line(INDENT, span(`… ${plural(hidden, 'more file')}`, 'muted'))] : lines;
 }
 
@@ -126,7 +136,7 @@ function summaryLines({ reason, ms, tally }: Summary): Line[] {
   return [
     ...(cause ? marked(MARKS.error, linesOf(cause), 'error') : []),
     line(mark, span(ms === undefined ? words : `${words} ${duration(ms)}`, 'muted'), note(usage)),
-    ...fileLines(tally.files),
+    ...fileLines(tally),
   ];
 }
 

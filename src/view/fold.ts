@@ -1,12 +1,14 @@
 // The pure fold from a log to what a person sees. A live session and a resumed one go through the same code,
 // and it keeps only the latest turns, so its memory does not grow with the session.
-import type { Card, ListItem } from '../contracts/card.ts';
+import type { Card } from '../contracts/card.ts';
 import type { Chunk, ModelInfo } from '../contracts/llm.ts';
 import { blocksOf, textOf, type Message, type Usage } from '../contracts/message.ts';
 import type { Fold, LogEvents } from '../contracts/session.ts';
 import { NOT_RUN_CODES } from '../contracts/tools.ts';
 import { oneLine } from './inert.ts';
 import type { CardItem, Item, Speech, Tally } from './items.ts';
+import { handOver, pin, restorePins, type Pins } from './pins.ts';
+import { addChange, emptyTally, takeFiles } from './tally.ts';
 
 const KEPT_TURNS = 3;
 const KEPT_ITEMS = 400;
@@ -18,7 +20,7 @@ export interface RunningCard {
   startedAt: number;
 }
 
-export interface View {
+export interface View extends Pins {
   /** The finished items of the latest turns. They never change again. */
   items: Item[];
   /** How many items have ever finished. */
@@ -29,7 +31,6 @@ export interface View {
   looks: Card[];
   speech?: Speech;
   running: Map<string, RunningCard>;
-  pinned: Map<string, readonly ListItem[]>;
   turn?: { startedAt: number; hasStarted: boolean; tally: Tally };
   /** The attempt that follows a failed request, until it gives something. */
   retry?: { attempt: number; attempts: number; dueAt: number; message: string };
@@ -37,13 +38,13 @@ export interface View {
   streamed: Set<Speech['kind']>;
   lastEventAt: number;
   model?: ModelInfo;
-  contextTokens?: number;
+  /** The provider's last count, which is `stale` once the history has been changed other than at its end. */
+  contextTokens?: number | 'stale';
   tally: Tally;
   /** The start of the first thing that the user said. */
   title?: string;
 }
 
-const emptyTally = (): Tally => ({ inputTokens: 0, outputTokens: 0, files: new Map() });
 const talliesOf = ({ tally, turn }: View): Tally[] => (turn ? [tally, turn.tally] : [tally]);
 
 /** The items that finished after `view.count` was `count`, as far as they are still kept. */
@@ -125,25 +126,21 @@ function hear(view: View, message: Message): void {
   add(view, { kind: 'user', text });
 }
 
-function noteEffects(view: View, { body }: Card): void {
+function noteEffects(view: View, { body }: Card, seq: number): void {
   if (body?.kind === 'list' && body.pinned) {
-    if (body.items.every(({ state }) => state === 'done')) view.pinned.delete(oneLine(body.pinned));
-    else
-      view.pinned.set(
-        oneLine(body.pinned),
-        body.items.map(({ text, state }) => ({ text: oneLine(text), state })),
-      );
+    const items = body.items.map(({ text, state }) => ({ text: oneLine(text), state }));
+    pin(view, seq, oneLine(body.pinned), items);
   }
-  if (body?.kind !== 'diff') return;
-  for (const { files } of talliesOf(view)) {
-    const change = files.get(body.path) ?? { added: 0, removed: 0, created: body.created === true };
-    change.added += body.added;
-    change.removed += body.removed;
-    files.set(body.path, change);
-  }
+  if (body?.kind === 'diff' && view.turn)
+    addChange(view.turn.tally, body.path, { ...body, created: body.created === true });
 }
 
-function finishCall(view: View, { message, error, meta }: LogEvents['tool/result'], time: number): void {
+function finishCall(
+  view: View,
+  { message, error, meta }: LogEvents['tool/result'],
+  time: number,
+  seq: number,
+): void {
   const callId = blocksOf(message, 'tool-result')[0]?.toolCallId ?? '';
   const started = view.running.get(callId);
   view.running.delete(callId);
@@ -154,7 +151,7 @@ function finishCall(view: View, { message, error, meta }: LogEvents['tool/result
     item.problem = textOf(message).replace(/^Error: /, '');
   } else {
     item.ms = started && time - started.startedAt;
-    noteEffects(view, card);
+    noteEffects(view, card, seq);
   }
   if (view.looks.length >= LOOKS_PER_LINE) closeOpenItems(view);
   if (card.quiet && item.outcome === 'done') view.looks.push(card);
@@ -185,6 +182,7 @@ function endTurn(view: View, { reason }: LogEvents['turn/end'], time: number): v
   // Repair logs the end of a crashed turn at the next start, however much later that is.
   const ms = reason.kind === 'interrupted' ? undefined : time - startedAt;
   discardReply(view);
+  for (const [path, change] of tally.files) addChange(view.tally, path, change);
   add(view, { kind: 'summary', reason, ms, tally });
   view.running.clear();
   view.turn = view.retry = undefined;
@@ -196,7 +194,7 @@ function aside(view: View, item: Item): void {
   else add(view, item);
 }
 
-type Handler<Data> = (view: View, data: Data, time: number) => unknown;
+type Handler<Data> = (view: View, data: Data, time: number, seq: number) => unknown;
 
 const HANDLERS: { [Type in keyof LogEvents]?: Handler<LogEvents[Type]> } = {
   'turn/start': (view, _, time) => startTurn(view, time),
@@ -209,7 +207,9 @@ const HANDLERS: { [Type in keyof LogEvents]?: Handler<LogEvents[Type]> } = {
   'tool/call': ({ running }, { callId, name, meta }, startedAt) =>
     running.set(callId, { card: meta ?? { subject: name }, startedAt }),
   'tool/result': finishCall,
+  'turn/files': ({ turn }, data) => turn && takeFiles(turn.tally, data),
   'turn/end': endTurn,
+  'surface/restore': (view, { seqs }) => restorePins(view, seqs),
   'transcript/card': (view, { card }) =>
     aside(view, { kind: 'card', card, outcome: card.failed ? 'failed' : 'done' }),
   'command/run': (view, { name, args = '' }) =>
@@ -226,14 +226,18 @@ export const viewFold: Fold<View> = {
     looks: [],
     running: new Map(),
     pinned: new Map(),
+    pinChanges: [],
     streamed: new Set(),
     lastEventAt: 0,
     tally: emptyTally(),
   }),
-  apply(view, { type, data, time, surfaceOp }) {
+  apply(view, { type, seq, data, time, surfaceOp, sourceEventSeqs = [] }) {
     const handle = HANDLERS[type] as Handler<typeof data> | undefined;
     // A replacement changes what the model sees. People keep seeing the originals.
-    if (typeof surfaceOp !== 'object') handle?.(view, data, time);
+    const isReplacement = typeof surfaceOp === 'object';
+    if (isReplacement) handOver(view, sourceEventSeqs, seq);
+    else handle?.(view, data, time, seq);
+    if (isReplacement || type === 'surface/restore') view.contextTokens &&= 'stale';
     view.lastEventAt = time;
     return view;
   },

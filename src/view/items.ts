@@ -7,6 +7,10 @@ export interface FileChange {
   added: number;
   removed: number;
   created: boolean;
+  deleted?: boolean;
+  byShell?: boolean;
+  /** Something runs it later without being asked. */
+  runsLater?: boolean;
 }
 
 /** What a turn, or a whole session, has used and changed. */
@@ -16,6 +20,8 @@ export interface Tally {
   /** Unknown until a provider reports it. */
   cachedTokens?: number;
   files: Map<string, FileChange>;
+  /** How many more have changed. */
+  moreFiles?: number;
 }
 
 /** The model's words. While they stream, the same object grows. */

@@ -9,9 +9,13 @@ import { oneLine } from './inert.ts';
 const CONTEXT_WARNING = 0.75;
 const SILENCE_MS = 10_000;
 
-/** Unknown figures are left out. `model` stands in until a request has named one. */
-export function statusItems(view: View, model?: string): StatusItem[] {
-  const { contextTokens, tally } = view;
+/**
+ * Unknown figures are left out. `model` stands in until a request has named one, and `estimate` for a count of the
+ * context that no longer holds.
+ */
+export function statusItems(view: View, model?: string, estimate?: () => number): StatusItem[] {
+  const { tally } = view;
+  const contextTokens = view.contextTokens === 'stale' ? estimate?.() : view.contextTokens;
   const name = view.model?.model ?? model;
   const window = view.model?.contextWindow;
   const cached = cachedShare(tally);
@@ -19,7 +23,7 @@ export function statusItems(view: View, model?: string): StatusItem[] {
   if (name) items.push({ text: name, order: 0 });
   if (contextTokens && window) {
     const share = contextTokens / window;
-    const text = `ctx ${Math.ceil(100 * share)}%`;
+    const text = `ctx ${view.contextTokens === 'stale' ? '~' : ''}${Math.ceil(100 * share)}%`;
     items.push({ text, order: 50, warning: share >= CONTEXT_WARNING, essential: true });
   }
   if (cached) items.push({ text: `cache ${cached}`, order: 60 });

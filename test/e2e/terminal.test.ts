@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DSH } from '../support/command.ts';
 import { makePlace, writeFiles } from '../support/folders.ts';
-import { delta, serveModel } from '../support/model-server.ts';
+import { delta } from '../support/model-server.ts';
 import { calls, says } from '../support/script.ts';
-import { KEYS, openTerminal } from '../support/terminal.ts';
+import { startTerminal } from '../support/terminal-app.ts';
+import { KEYS } from '../support/terminal.ts';
 
 /** A stranger's plugin, which reaches the user only through data. */
 const PLUGIN = `export default {
@@ -30,17 +31,12 @@ const PLUGIN = `export default {
   },
 };`;
 
-async function start(replies = [], { args = [], place = makePlace(), env, waits = true, ...options } = {}) {
+async function start(replies = [], { place = makePlace(), ...options } = {}) {
   writeFiles(place.home, {
     'plugin.js': PLUGIN,
     'config.yml': 'plugins: [{ id: stranger, name: ./plugin.js }]',
   });
-  const model = await serveModel(replies);
-  const terminal = openTerminal(place, args, { env: { ...model.env, ...env }, ...options });
-  if (waits) await terminal.ready();
-  const said = (request) =>
-    model.requests[request].messages.filter(({ role }) => role === 'user').map(({ content }) => content);
-  return { ...terminal, place, requests: model.requests, said };
+  return startTerminal(replies, { place, ...options });
 }
 
 const numbered = (count, make) => Array.from({ length: count }, (_, n) => make(n + 1));
@@ -269,7 +265,7 @@ describe('commands and errors', () => {
     expect(await dsh.exited).toMatchObject({ code: 0 });
 
     const again = await start([says('Back.')], { place: dsh.place, args: ['resume'] });
-    await again.sees('Resume · 2 of 2');
+    await again.sees('Resume · this project · 1 of 2');
     await again.send('question');
     await again.sees(lastThree);
     expect(again.text()).not.toContain('Answer 1');

@@ -7,6 +7,7 @@ import { DSH } from './command.ts';
 export const KEYS = {
   enter: '\r',
   tab: '\t',
+  shiftTab: '\x1b[Z',
   escape: '\x1b',
   backspace: '\x7f',
   up: '\x1b[A',

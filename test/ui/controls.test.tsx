@@ -4,7 +4,7 @@ import { arrange } from '../../src/ui/arrange.ts';
 import { Controls } from '../../src/ui/components/controls.tsx';
 import { Keyboard } from '../../src/ui/input/keyboard.ts';
 import { keysOf } from '../../src/ui/input/keys.ts';
-import { Picker } from '../../src/ui/input/picker.ts';
+import { PickerDialog } from '../../src/ui/input/picker.ts';
 import { Prompt } from '../../src/ui/input/prompt.ts';
 import { viewFold } from '../../src/view/fold.ts';
 import { KEYS } from '../support/terminal.ts';
@@ -127,16 +127,20 @@ test('a choice opens a field, where a paste does not submit and control keys typ
 });
 
 test('a picker searches, scrolls and picks', async () => {
-  const { keyboard, type, frame } = mount({}, { rows: 10 });
-  const entries = ['Fix cart', 'Coupons', 'Fix tax', 'Fix docs'].map((label) => ({
+  const { keyboard, type, frame } = mount({}, { rows: 11 });
+  const all = ['Fix cart', 'Coupons', 'Fix tax', 'Fix docs'].map((label) => ({
     id: label,
     label,
-    detail: '2h ago',
+    details: ['2h ago'],
   }));
-  const picker = new Picker('Resume', entries);
+  const picker = new PickerDialog({
+    hasSearch: true,
+    list: ({ text }) => ({ title: 'Resume', entries: all.filter(({ label }) => label.includes(text)) }),
+    actions: [{ key: 'enter', label: 'resume' }],
+  });
   keyboard.open(picker);
-  await type('fix', KEYS.down, KEYS.down);
-  expect(frame()).toContain('Resume · 3 of 4\nSearch: fix█\n\n  Fix tax    2h ago\n▸ Fix docs   2h ago');
+  await type('Fix', KEYS.down, KEYS.down);
+  expect(frame()).toContain('Resume · 3 of 3\nSearch: Fix█\n\n  Fix tax    2h ago\n▸ Fix docs   2h ago');
   await type(KEYS.enter);
-  expect(await picker.result).toBe('Fix docs');
+  expect(await picker.result).toMatchObject({ key: 'enter', id: 'Fix docs' });
 });

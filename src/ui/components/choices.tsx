@@ -1,10 +1,11 @@
 import { Box, Text } from 'ink';
 import type { Answer, Choice } from '../../contracts/interact.ts';
 import { oneLine } from '../../view/inert.ts';
+import { windowStart } from '../text/list.ts';
 import { choiceText } from '../text/question.ts';
 import { clip } from '../text/rows.ts';
 import { Field } from './field.tsx';
-import { usePen, windowStart } from './pen.ts';
+import { usePen } from './pen.ts';
 
 export interface ChoicesProps {
   choices: readonly Choice[];

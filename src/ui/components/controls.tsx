@@ -3,13 +3,12 @@ import { Box, Text, useInput, usePaste, type Key as InkKey } from 'ink';
 import type { ListItem } from '../../contracts/card.ts';
 import type { StatusItem } from '../../contracts/interact.ts';
 import type { Menu } from '../input/composer.ts';
+import { listRows } from '../text/list.ts';
 import { clip, type Pen } from '../text/rows.ts';
 import { Choices, type ChoicesProps } from './choices.tsx';
 import { InputBox, type InputBoxProps } from './input-box.tsx';
-import { List } from './list.tsx';
 import { PenContext } from './pen.ts';
 import { PinnedList, WaitingMessages, type WaitingMessage } from './pending.tsx';
-import { PickerBox, type PickerProps } from './picker.tsx';
 import { StatusLine } from './status-line.tsx';
 
 export interface ControlsProps {
@@ -19,7 +18,7 @@ export interface ControlsProps {
   pinned: readonly (readonly [label: string, items: readonly ListItem[]])[];
   waiting: readonly WaitingMessage[];
   choices?: ChoicesProps;
-  picker?: PickerProps;
+  picker?: readonly string[];
   /** The row above the input box: what goes on, and the keys that apply. */
   hint?: string;
   input: InputBoxProps;
@@ -38,7 +37,7 @@ export function Controls(props: ControlsProps & InputHandlers) {
   usePaste(props.onPaste);
   const commands = menu?.commands.map(({ name, usage = '', description }) => ({
     label: `/${name} ${usage}`,
-    detail: description,
+    details: [description],
   }));
   return (
     <PenContext value={pen}>
@@ -48,11 +47,11 @@ export function Controls(props: ControlsProps & InputHandlers) {
         ))}
         {waiting.length > 0 && <WaitingMessages messages={waiting} />}
         {choices && <Choices {...choices} />}
-        {picker && <PickerBox {...picker} />}
+        {picker && <Text>{picker.join('\n')}</Text>}
         {hint && <Text>{pen.theme.muted(clip(hint, pen.columns))}</Text>}
         <InputBox {...input} />
         {commands ? (
-          <List entries={commands} selected={menu?.selected ?? 0} height={listHeight} />
+          <Text>{listRows(commands, menu?.selected ?? 0, listHeight, pen).join('\n')}</Text>
         ) : (
           <StatusLine items={status} />
         )}

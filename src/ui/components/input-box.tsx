@@ -1,9 +1,9 @@
 import { Text } from 'ink';
 import { draftRows, PASTE_MARK, rowOfCaret, type Draft } from '../input/draft.ts';
-import { caretAt } from '../screen.ts';
-import { graphemes } from '../text/graphemes.ts';
+import { withCaret } from '../text/caret.ts';
+import { windowStart } from '../text/list.ts';
 import { clip } from '../text/rows.ts';
-import { usePen, windowStart } from './pen.ts';
+import { usePen } from './pen.ts';
 
 export interface InputBoxProps {
   draft: Draft;
@@ -14,11 +14,6 @@ export interface InputBoxProps {
 
 /** Leaves room for the mark before a row, and for the caret after it. */
 export const draftColumns = (columns: number): number => Math.max(2, columns - 3);
-
-function withCaret(text: string, offset: number): string {
-  const [character = ' ', ...rest] = graphemes(text.slice(offset));
-  return text.slice(0, offset) + caretAt(character) + rest.join('');
-}
 
 export function InputBox({ draft, hasFocus, placeholder, height }: InputBoxProps) {
   const { theme, columns } = usePen();

@@ -4,8 +4,9 @@ import type { InboxQueue } from '../../contracts/agent.ts';
 import type { ListItem } from '../../contracts/card.ts';
 import { listLine } from '../../view/bodies.ts';
 import { oneLine } from '../../view/inert.ts';
+import { windowStart } from '../text/list.ts';
 import { clip, rowsOf } from '../text/rows.ts';
-import { usePen, windowStart } from './pen.ts';
+import { usePen } from './pen.ts';
 
 export interface WaitingMessage {
   queue: InboxQueue;

@@ -1,15 +1,11 @@
 // The input box: a draft, the pastes folded into it, what was sent before, and the command menu.
+import type { Command } from '../../contracts/commands.ts';
 import { plural } from '../../util/text.ts';
 import { inert } from '../../view/inert.ts';
 import { cut, DELETIONS, draftOf, insert, KILLS, MOVES, PASTE_MARK, type Draft } from './draft.ts';
 import type { Key } from './keys.ts';
 
-export interface CommandHint {
-  name: string;
-  aliases?: readonly string[];
-  description: string;
-  usage?: string;
-}
+export type CommandHint = Omit<Command, 'run'>;
 
 export interface Menu {
   commands: readonly CommandHint[];
@@ -37,6 +33,9 @@ export class Composer {
   readonly #history: string[] = [];
   /** While going through the history: how far, and the draft that waits meanwhile. */
   #recall?: { index: number; draft: Draft };
+  /** Entries of the history that were never sent, until the user sends another message. */
+  readonly #unsent = new Set<string>();
+  #hasOffer = false;
   #killed = '';
   /** Holds for one text only, so that typing opens the menu again at its first entry. */
   #menu = { text: '', selected: 0, isClosed: false };
@@ -51,7 +50,31 @@ export class Composer {
 
   /** The draft with its pastes unfolded. */
   get message(): string {
-    return this.draft.text.replace(PASTE_MARK, (mark) => this.#pastes.get(mark) ?? mark);
+    return this.#unfold(this.draft.text);
+  }
+
+  /** What would be lost if dsh ended now, oldest first. */
+  get unsent(): string[] {
+    const draft =
+      this.#recall && this.#history[this.#recall.index] === this.draft.text ? undefined : this.draft;
+    const texts = [...this.#unsent, this.#recall?.draft.text, draft?.text].map((text = '') =>
+      this.#unfold(text),
+    );
+    return [...new Set(texts.filter((text) => text.trim()))];
+  }
+
+  /** Whether ↑ would bring back a draft of an earlier run. */
+  get hasOffer(): boolean {
+    return this.#hasOffer && this.isEmpty;
+  }
+
+  /** Puts the unsent drafts of earlier runs into the history. */
+  offer(drafts: readonly string[]): void {
+    for (const text of drafts.map((draft) => this.#fold(draft))) {
+      this.#history.push(text);
+      this.#unsent.add(text);
+      this.#hasOffer = true;
+    }
   }
 
   get menu(): Menu | undefined {
@@ -71,8 +94,13 @@ export class Composer {
   }
 
   /** Empties the box. The history keeps what was in it. */
-  clear(): void {
+  clear(fate: 'sent' | 'unsent'): void {
     const { text } = this.draft;
+    if (fate === 'unsent') this.#unsent.add(text);
+    // A command, such as the one that exits, does not mean that the user has moved on.
+    else if (text.startsWith('/')) this.#unsent.delete(text);
+    else this.#unsent.clear();
+    this.#hasOffer = false;
     if (text.trim() && text !== this.#history.at(-1)) this.#history.push(text);
     this.draft = draftOf('');
     this.#recall = undefined;
@@ -105,6 +133,10 @@ export class Composer {
     else if (move) this.draft = { ...draft, caret: move(draft) };
     else if (deletion) this.draft = cut(draft, deletion).rest;
     else if (kill) ({ rest: this.draft, removed: this.#killed } = cut(draft, kill));
+  }
+
+  #unfold(text: string): string {
+    return text.replace(PASTE_MARK, (mark) => this.#pastes.get(mark) ?? mark);
   }
 
   /** What goes into the draft for a text: itself, or a mark that stands for it. */

@@ -19,6 +19,7 @@ export interface Actions {
 
 const SYNONYMS: Record<string, string> = { 'ctrl+p': 'up', 'ctrl+n': 'down' };
 const EXIT_WINDOW_MS = 2000;
+const DOUBLE_ESCAPE_MS = 1000;
 
 export class Keyboard {
   readonly composer: Composer;
@@ -28,6 +29,8 @@ export class Keyboard {
   readonly #onChange: () => void;
   #dialogs: Dialog[] = [];
   #exitTimer?: NodeJS.Timeout;
+  /** When the last key was pressed, if that was an Esc with nothing to close or stop. */
+  #spareEscapeAt?: number;
 
   constructor(actions: Actions, onChange: () => void) {
     this.#actions = actions;
@@ -54,6 +57,7 @@ export class Keyboard {
     const key = { ...pressed, name: SYNONYMS[pressed.name] ?? pressed.name };
     const { draft, isEmpty, menu } = this.composer;
     if (key.name !== 'ctrl+c') this.isAboutToExit = false;
+    if (key.name !== 'escape') this.#spareEscapeAt = undefined;
     const passed = this.dialog?.press(key, {
       isEmpty,
       isOnFirstRow: !menu && !moveByRow(draft, columns, -1),
@@ -80,17 +84,32 @@ export class Keyboard {
     const { name } = key;
     if (name === 'enter') this.#submit('steer');
     else if (name === 'tab') this.#submit('queue');
-    else if (name === 'escape') this.#interrupt();
+    else if (name === 'escape') this.#escape();
     else if (name === 'ctrl+c') this.#cancel();
     else if (name === 'ctrl+d' && this.composer.isEmpty) this.#actions.exit();
     else if (name === 'up' || name === 'down') this.#move(name === 'up' ? -1 : 1, columns);
-    else this.composer.edit(key);
+    else if (!this.#runBound(name)) this.composer.edit(key);
+  }
+
+  /** Runs the command that has this key, if one does, and leaves the draft alone. */
+  #runBound(key: string): boolean {
+    if (key === 'text' || key === 'paste') return false;
+    const command = this.#actions.commands().find(({ binding }) => binding?.key === key);
+    if (command) this.#actions.submit(`/${command.name} ${command.binding?.args ?? ''}`.trim(), 'steer');
+    return command !== undefined;
+  }
+
+  #escape(): void {
+    const isSecond = Date.now() - (this.#spareEscapeAt ?? -Infinity) < DOUBLE_ESCAPE_MS;
+    const wasSpare = !this.#interrupt();
+    this.#spareEscapeAt = wasSpare && !isSecond ? Date.now() : undefined;
+    if (wasSpare && isSecond) this.#runBound('escape escape');
   }
 
   #submit(delivery: Delivery): void {
     const { message } = this.composer;
     if (!message.trim()) return;
-    this.composer.clear();
+    this.composer.clear('sent');
     this.#actions.submit(message, delivery);
   }
 
@@ -112,7 +131,7 @@ export class Keyboard {
   }
 
   #cancel(): void {
-    if (!this.composer.isEmpty) this.composer.clear();
+    if (!this.composer.isEmpty) this.composer.clear('unsent');
     else if (this.isAboutToExit) this.#actions.exit();
     else if (!this.#interrupt()) {
       this.isAboutToExit = true;

@@ -12,6 +12,8 @@ const NAMES = {
   downArrow: 'down',
   leftArrow: 'left',
   rightArrow: 'right',
+  pageUp: 'pageup',
+  pageDown: 'pagedown',
   home: 'home',
   end: 'end',
   return: 'enter',
@@ -30,6 +32,12 @@ const CONTROLS: Record<string, string> = {
 const XTERM_KEY = /^\[27;(\d+);(\d+)~$/;
 const UNKNOWN_SEQUENCE = /^\[[?<>]?\d[\d;:]*[a-z~]$/i;
 
+/** A key's name as help shows it, such as "Ctrl+R" or "Esc Esc". */
+export const keyLabel = (name: string): string =>
+  name.length === 1
+    ? name
+    : name.replaceAll('escape', 'esc').replace(/\b[a-z]/g, (first) => first.toUpperCase());
+
 function named(base: string, { ctrl, meta, shift }: Pick<InkKey, 'ctrl' | 'meta' | 'shift'>): Key {
   if (base === 'escape') return { name: base };
   const hasShift = shift && (base === 'enter' || base === 'tab');
@@ -47,6 +55,8 @@ function keyOfRun(run: string): Key {
  */
 export function keysOf(input: string, key: InkKey, isTypeahead = false): Key[] {
   const base = Object.entries(NAMES).find(([flag]) => key[flag as keyof typeof NAMES])?.[1];
+  // Two quick presses of Esc read as Alt+Esc.
+  if (base === 'escape' && key.meta) return [{ name: base }, { name: base }];
   if (base) return [named(base, key)];
   if (key.ctrl || key.meta) return [named(input.toLowerCase(), key)];
   const [, modifiers, code] = XTERM_KEY.exec(input) ?? [];

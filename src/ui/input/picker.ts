@@ -1,44 +1,184 @@
-// A list to search and pick from. The user opened it, so it takes every key at once.
+// The state of an open picker. The user opened it, so it takes every key at once.
+import type {
+  Picked,
+  Picker,
+  PickerAction,
+  PickerEntry,
+  PickerPage,
+  Preview,
+  Selection,
+} from '../../contracts/picker.ts';
+import { messageOf } from '../../util/errors.ts';
 import { Dialog } from './dialog.ts';
 import type { Key } from './keys.ts';
+import { LineField } from './line-field.ts';
 
-export interface PickerEntry {
-  id: string;
-  label: string;
-  detail: string;
-}
+const FIRST_LIMIT = 50;
+const STEPS: Record<string, number> = { up: -1, down: 1, pageup: -10, pagedown: 10 };
 
-/** Gives the id of the entry that was picked. */
-export class Picker extends Dialog<string> {
-  readonly title: string;
-  readonly entries: readonly PickerEntry[];
-  matches: readonly PickerEntry[];
+const within = (length: number, index: number) => Math.max(0, Math.min(length - 1, index));
+
+export class PickerDialog extends Dialog<Picked> {
+  page?: PickerPage;
   selected = 0;
+  preview?: Preview;
+  /** The row of the preview that has the arrow keys. */
+  row?: number;
+  problem?: string;
+  readonly search?: LineField;
+  /** An action that waits for its text. */
+  writing?: { action: PickerAction; field: LineField };
+  readonly #picker: Picker;
+  #ticks = new Map<string, boolean>();
+  #limit = FIRST_LIMIT;
+  #listing?: AbortController;
+  /** Each settles once what shows is true to the keys pressed so far. */
+  #listed: Promise<void> = Promise.resolve();
+  #previewed: Promise<void> = Promise.resolve();
+  #acted: Promise<void> = Promise.resolve();
 
-  constructor(title: string, entries: readonly PickerEntry[]) {
+  constructor(picker: Picker) {
     super();
-    this.title = title;
-    this.entries = this.matches = entries;
+    this.#picker = picker;
+    if (picker.hasSearch) this.search = new LineField();
+    this.#list(picker.start);
   }
 
-  search(query: string): void {
-    const words = query.toLowerCase().split(/\s+/);
-    this.matches = this.entries.filter(({ label, detail }) =>
-      words.every((word) => `${label} ${detail}`.toLowerCase().includes(word)),
+  get entry(): PickerEntry | undefined {
+    return this.page?.entries[this.selected];
+  }
+
+  /** Those that apply to the selected entry. */
+  get actions(): PickerAction[] {
+    return this.#picker.actions.filter(({ key }) => this.entry?.keys?.includes(key) ?? true);
+  }
+
+  get canTick(): boolean {
+    return !this.search && (this.preview?.rows ?? []).some(({ isTicked }) => isTicked !== undefined);
+  }
+
+  press(key: Key): Key[] {
+    const name = key.name === 'text' && !this.search ? (key.text ?? '') : key.name;
+    const action = this.#picker.actions.find(({ key: own }) => own === name);
+    const isCancel = name === 'escape' || name === 'ctrl+c';
+    const step = STEPS[name];
+    this.problem = undefined;
+    if (this.writing) {
+      const { action: waiting, field } = this.writing;
+      if (name === 'enter') this.#act(waiting, field.text);
+      if (name === 'enter' || isCancel) this.writing = undefined;
+      else field.edit(key);
+    } else if (isCancel) this.close();
+    else if (action?.input !== undefined) this.writing = this.entry && { action, field: new LineField() };
+    else if (action) this.#act(action);
+    else if (step) this.#move(step);
+    else if (this.search?.edit(key)) this.#list();
+    else if (name === 'right' && this.canTick) this.row ??= 0;
+    else if (name === 'left') this.row = undefined;
+    else if (name === ' ') this.#tick();
+    return [];
+  }
+
+  override close(picked?: Picked): void {
+    this.#listing?.abort();
+    super.close(picked);
+  }
+
+  get #selection(): Selection | undefined {
+    const row = this.preview?.rows?.[this.row ?? -1]?.label;
+    return this.entry && { id: this.entry.id, ticks: new Map(this.#ticks), row };
+  }
+
+  readonly #fail = (error: unknown): void => {
+    this.problem = messageOf(error);
+    this.onChange();
+  };
+
+  #move(step: number): void {
+    if (this.row !== undefined) {
+      this.row = within(this.preview?.rows?.length ?? 0, this.row + step);
+      return;
+    }
+    const { entries = [], total = 0 } = this.page ?? {};
+    const before = this.selected;
+    this.selected = within(entries.length, before + step);
+    if (this.selected !== before) this.#look();
+    if (this.selected < entries.length - 1 || entries.length >= total) return;
+    this.#limit = 2 * entries.length;
+    this.#list(this.entry?.id);
+  }
+
+  #tick(): void {
+    const { label, isTicked } = this.preview?.rows?.[this.row ?? -1] ?? {};
+    if (label === undefined || isTicked === undefined) return;
+    this.#ticks.set(label, !(this.#ticks.get(label) ?? isTicked));
+    this.#loadPreview();
+  }
+
+  /** An Enter that comes right after typing means the best match for what was typed, so actions wait. */
+  #act(action: PickerAction, input = ''): void {
+    const act = async () => {
+      await this.#listed;
+      await this.#previewed;
+      const selection = this.#selection;
+      if (!this.isOpen || !this.actions.includes(action)) return;
+      if (action.run) {
+        await action.run(selection, input);
+        this.#list(this.entry?.id);
+      } else if (selection) this.close({ ...selection, key: action.key });
+    };
+    this.#acted = this.#acted.then(act).catch(this.#fail);
+  }
+
+  #list(keptId?: string): void {
+    this.#listing?.abort();
+    const { signal } = (this.#listing = new AbortController());
+    this.#listed = new Promise((resolve) => {
+      let isFirstPage = true;
+      const show = (page: PickerPage) => {
+        if (signal.aborted) return;
+        this.#show(page, isFirstPage ? keptId : this.entry?.id);
+        isFirstPage = false;
+        resolve();
+      };
+      const query = { text: this.search?.text ?? '', limit: this.#limit, signal, meanwhile: show };
+      const load = async () => show(await this.#picker.list(query));
+      void load()
+        .catch((error: unknown) => {
+          show({ title: this.page?.title ?? '', entries: [] });
+          if (!signal.aborted) this.#fail(error);
+        })
+        .finally(() => resolve(signal.aborted && this.isOpen ? this.#listed : undefined));
+    });
+  }
+
+  #show(page: PickerPage, selectedId?: string): void {
+    const before = this.entry?.id;
+    this.page = page;
+    this.selected = Math.max(
+      0,
+      page.entries.findIndex(({ id }) => id === selectedId),
     );
-    this.selected = 0;
+    if (this.entry?.id === before) this.#loadPreview();
+    else this.#look();
     this.onChange();
   }
 
-  pick(): void {
-    const entry = this.matches[this.selected];
-    if (entry) this.close(entry.id);
+  #look(): void {
+    this.#ticks = new Map();
+    this.preview = this.row = undefined;
+    this.#loadPreview();
   }
 
-  press({ name }: Key): Key[] {
-    if (name === 'escape' || name === 'ctrl+c') this.close();
-    if (name === 'up') this.selected = Math.max(0, this.selected - 1);
-    if (name === 'down' && this.selected < this.matches.length - 1) this.selected++;
-    return [];
+  /** One at a time, and none for an entry that the user has only passed over. */
+  #loadPreview(): void {
+    const load = async () => {
+      const selection = this.#selection;
+      if (!selection || !this.isOpen || this.#previewed !== loading) return;
+      const preview = await this.#picker.preview?.(selection);
+      if (this.#previewed === loading) this.preview = preview;
+      this.onChange();
+    };
+    const loading: Promise<void> = (this.#previewed = this.#previewed.then(load).catch(this.#fail));
   }
 }

@@ -1,6 +1,7 @@
 import { oneLine } from '../../view/inert.ts';
 import { line, span } from '../../view/line.ts';
 import type { CommandHint } from '../input/composer.ts';
+import { keyLabel } from '../input/keys.ts';
 import { rowsOf, type Pen } from './rows.ts';
 
 type Row = readonly [name: string, meaning: string];
@@ -30,5 +31,8 @@ export function renderHelp(commands: readonly CommandHint[], pen: Pen): string[]
     const others = aliases.map((alias) => ` (or /${alias})`).join('');
     return [oneLine(`/${name} ${usage}`), oneLine(description + others)];
   });
-  return [...section('Keys', KEYS, pen), '', ...section('Commands', commandRows, pen)];
+  const boundRows = commands.flatMap(({ binding, description }): Row[] =>
+    binding ? [[oneLine(keyLabel(binding.key)), oneLine(binding.description ?? description)]] : [],
+  );
+  return [...section('Keys', [...KEYS, ...boundRows], pen), '', ...section('Commands', commandRows, pen)];
 }

@@ -13,7 +13,7 @@ async function outcomeOf(command: Command, call: CommandCall): Promise<CommandOu
     const text = await command.run(call);
     return typeof text === 'string' ? { kind: 'success', text } : { kind: 'success' };
   } catch (error) {
-    return { kind: 'error', text: messageOf(error) };
+    return { kind: 'error', text: call.signal.aborted ? `Interrupted /${command.name}.` : messageOf(error) };
   }
 }
 

@@ -1,30 +1,11 @@
 // The commands that drive the terminal UI itself. Features register their own.
-import type { Agent } from '../../../contracts/agent.ts';
-import type { Command } from '../../../contracts/commands.ts';
-import type { SessionStore, StoredSession } from '../../../contracts/session-store.ts';
+import { requireIdle, type Command } from '../../../contracts/commands.ts';
 import type { Context } from '../../../kernel/index.ts';
-import { Picker, type PickerEntry } from '../../../ui/input/picker.ts';
 import { renderHelp } from '../../../ui/text/help.ts';
-import { DshError, messageOf } from '../../../util/errors.ts';
-import { ago, dotted } from '../../../view/figures.ts';
+import { DshError } from '../../../util/errors.ts';
 import type { Conversation } from './conversation.ts';
 import type { Desk } from './desk.ts';
-
-const MOST_LISTED = 300;
-
-export function sessionEntry(store: SessionStore, { id, updatedAt }: StoredSession): PickerEntry {
-  const detail = dotted(ago(Date.now() - updatedAt), id.slice(0, 6));
-  try {
-    return { id, detail, label: store.summarize(id).title || '(no message)' };
-  } catch (error) {
-    // One damaged log must not hide the others.
-    return { id, detail, label: `(unreadable) ${messageOf(error)}` };
-  }
-}
-
-function requireIdle({ phase }: Agent): void {
-  if (phase !== 'idle') throw new DshError('AGENT_BUSY', 'dsh is still working. Wait, or press Esc first.');
-}
+import { divider } from './greeting.ts';
 
 export function surfaceCommands(
   ctx: Context,
@@ -32,18 +13,6 @@ export function surfaceCommands(
   conversation: Conversation,
   exit: () => void,
 ): Command[] {
-  const store = ctx.sessionStore;
-  const announce = (text: string) => () =>
-    desk.print({ kind: 'printout', render: ({ theme }) => [theme.muted(`── ${text} ──`)] });
-
-  async function pickSession(agent: Agent, signal: AbortSignal): Promise<string | undefined> {
-    const others = store.list().filter(({ id }) => id !== agent.id);
-    if (others.length === 0) throw new DshError('NO_SESSION', 'This project has no other session to resume.');
-    const title = others.length > MOST_LISTED ? `Resume one of the newest ${MOST_LISTED}` : 'Resume';
-    const entries = others.slice(0, MOST_LISTED).map((session) => sessionEntry(store, session));
-    return desk.ask(new Picker(title, entries), signal);
-  }
-
   const commands: Command[] = [
     {
       name: 'help',
@@ -57,17 +26,7 @@ export function surfaceCommands(
       description: 'Start a new session',
       run({ agent }) {
         requireIdle(agent);
-        return conversation.open(undefined, announce('New session'));
-      },
-    },
-    {
-      name: 'resume',
-      usage: '[id]',
-      description: 'Continue an earlier session',
-      async run({ agent, args, signal }) {
-        requireIdle(agent);
-        const id = args ? store.resolve(args) : await pickSession(agent, signal);
-        if (id && id !== agent.id) await conversation.open(id, announce(`Resumed ${id}`));
+        return conversation.open(undefined, () => desk.print(divider('New session')));
       },
     },
     {

@@ -1,6 +1,7 @@
 // The session that the user is talking to, and what the keyboard does to it.
 import type { Agent, InboxQueue } from '../../../contracts/agent.ts';
 import type { Command } from '../../../contracts/commands.ts';
+import { estimate, estimateHeader } from '../../../contracts/estimate.ts';
 import { textOf, type Message } from '../../../contracts/message.ts';
 import type { LogEvent, Session } from '../../../contracts/session.ts';
 import type { Context } from '../../../kernel/index.ts';
@@ -12,6 +13,8 @@ import { statusItems } from '../../../view/status.ts';
 import type { Desk } from './desk.ts';
 
 const QUEUES: readonly InboxQueue[] = ['next-step', 'next-turn'];
+
+const contextSize = (session: Session) => estimateHeader(session) + estimate(session.deriveMessages());
 
 export class Conversation {
   current?: { agent: Agent; view: View; model: string; since: number };
@@ -29,19 +32,20 @@ export class Conversation {
   }
 
   /** Goes on in a stored session, or a new one. If that fails, the current one stays. */
-  open(sessionId?: string, onOpen?: () => void): Promise<void> {
-    const opened = this.#opening.then(async () => {
+  open(sessionId?: string, onOpen?: (agent: Agent) => void): Promise<void> {
+    const open = async () => {
       const { agents, llm } = this.#ctx;
       const agent = await (sessionId ? agents.resume(sessionId) : agents.create());
       const previous = this.current?.agent;
       const view = this.#viewOf(agent.session);
-      onOpen?.();
+      onOpen?.(agent);
       this.current = { agent, view, model: llm.select(agent.session).model, since: Date.now() };
       this.#watch(agent);
       this.#desk.transcript.follow(view);
       this.#desk.ui?.redraw();
       await previous?.dispose();
-    });
+    };
+    const opened = this.#opening.then(() => this.#desk.holdingNotices(open));
     this.#opening = opened.catch(() => undefined);
     return opened;
   }
@@ -55,7 +59,10 @@ export class Conversation {
       waiting: isStarting
         ? []
         : this.#waiting().map(({ queue, message }) => ({ queue, text: textOf(message) })),
-      status: [...(view ? statusItems(view, model) : []), ...this.#desk.status.values()],
+      status: [
+        ...(agent && view ? statusItems(view, model, () => contextSize(agent.session)) : []),
+        ...this.#desk.status.values(),
+      ],
       command: [...this.#running.values()].at(-1)?.name,
     };
   }
@@ -77,6 +84,7 @@ export class Conversation {
       else agent.followup(input);
       return;
     }
+    if (this.#isOnlySaving) await agent.idle();
     const abort = new AbortController();
     const { command } = invocation;
     this.#running.set(abort, command);
@@ -94,11 +102,17 @@ export class Conversation {
 
   interrupt(): boolean {
     const agent = this.current?.agent;
-    const wasBusy = this.#running.size > 0 || (agent !== undefined && agent.phase !== 'idle');
+    const wasBusy =
+      this.#running.size > 0 || (agent !== undefined && agent.phase !== 'idle' && !this.#isOnlySaving);
     for (const abort of this.#running.keys()) abort.abort();
     // What plugins have queued for the model is still true.
     agent?.cancel('user', { keepInbox: true });
     return wasBusy;
+  }
+
+  /** The turn has ended on screen, and its log is still on the way to the disk. */
+  get #isOnlySaving(): boolean {
+    return this.current?.agent.phase === 'running' && !this.current.view.turn && this.#waiting().length === 0;
   }
 
   #waiting(): { queue: InboxQueue; message: Message }[] {

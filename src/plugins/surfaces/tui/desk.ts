@@ -3,6 +3,7 @@ import type { CardBody } from '../../../contracts/card.ts';
 import type { Answer, Interact, Notice, Question, StatusItem } from '../../../contracts/interact.ts';
 import type { Context } from '../../../kernel/index.ts';
 import type { Dialog } from '../../../ui/input/dialog.ts';
+import { PickerDialog } from '../../../ui/input/picker.ts';
 import { Prompt } from '../../../ui/input/prompt.ts';
 import type { TerminalUi } from '../../../ui/terminal-ui.ts';
 import { renderBody } from '../../../ui/text/items.ts';
@@ -23,6 +24,8 @@ export class Desk {
   readonly status = new Map<string, StatusItem>();
   /** Set while the UI runs. */
   ui?: TerminalUi;
+  openSession?: Interact['openSession'];
+  #held?: Notice[];
 
   print(entry: Entry): void {
     this.transcript.add(entry);
@@ -30,7 +33,19 @@ export class Desk {
   }
 
   notify(notice: Notice): void {
-    this.print({ kind: 'notice', ...notice });
+    if (this.#held) this.#held.push(notice);
+    else this.print({ kind: 'notice', ...notice });
+  }
+
+  /** Keeps notices back until `work` is over, so that what it prints does not push them out of sight. */
+  async holdingNotices(work: () => Promise<void>): Promise<void> {
+    const held: Notice[] = (this.#held = []);
+    try {
+      await work();
+    } finally {
+      this.#held = undefined;
+      for (const notice of held) this.notify(notice);
+    }
   }
 
   async ask<Result>(dialog: Dialog<Result>, signal?: AbortSignal): Promise<Result | undefined> {
@@ -53,6 +68,12 @@ export class Desk {
         return answer && answer.id === 'yes';
       },
       text: async (title, signal) => (await this.#select({ title, choices: WRITE }, signal))?.text,
+      pick: (picker, signal) => this.ask(new PickerDialog(picker), signal),
+      draft: (text) => {
+        this.ui?.keyboard.composer.restore([text]);
+        this.ui?.redraw();
+      },
+      openSession: async (id, options) => this.openSession?.(id, options),
       pager: (title, body) => this.#page(title, body),
       notify: (notice) => this.notify(notice),
       status: (id, item) => this.#setStatus(caller, id, { ...item, text: oneLine(item.text) }),

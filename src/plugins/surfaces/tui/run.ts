@@ -1,23 +1,33 @@
 // One interactive run, from taking the terminal to giving it back.
 import { setTimeout as sleep } from 'node:timers/promises';
 import patchConsole from 'patch-console';
-import type { Launch } from '../../../contracts/surface.ts';
+import type { Launch, Move } from '../../../contracts/surface.ts';
 import type { Context } from '../../../kernel/index.ts';
 import type { Delivery } from '../../../ui/input/keyboard.ts';
 import { TerminalUi } from '../../../ui/terminal-ui.ts';
 import { loadTheme, type ThemeName } from '../../../ui/theme.ts';
 import { messageOf } from '../../../util/errors.ts';
+import { realFolder } from '../../../util/real-path.ts';
 import { surfaceCommands } from './commands.ts';
 import { Conversation } from './conversation.ts';
 import type { Desk } from './desk.ts';
-import { farewell, greeting } from './greeting.ts';
+import { Drafts } from './drafts.ts';
+import { divider, farewell, greeting } from './greeting.ts';
 
 /** How long the screen waits for interrupted work to report its end. */
 const WIND_DOWN_MS = 2000;
 
-export async function run(ctx: Context, desk: Desk, theme: ThemeName, launch: Launch): Promise<number> {
+export async function run(
+  ctx: Context,
+  desk: Desk,
+  theme: ThemeName,
+  launch: Launch,
+): Promise<number | Move> {
   const { stdin, stdout } = process;
-  const { prompt, sessionId, pickSession, notices, signal } = launch;
+  const { sessionId, command, throwaway, notices, signal } = launch;
+  let { prompt } = launch;
+  let isEnding = false;
+  let move: Move | undefined;
   let exit!: () => void;
   let fail!: (error: unknown) => void;
   const ended = new Promise<void>((resolve, reject) => ([exit, fail] = [resolve, reject]));
@@ -49,27 +59,61 @@ export async function run(ctx: Context, desk: Desk, theme: ThemeName, launch: La
     onError: fail,
   });
   desk.ui = ui;
+  desk.transcript.hintsAfterChanges = () =>
+    conversation.commands().flatMap((each) => each.hintAfterChanges ?? []);
+  desk.openSession = async (id, { fork } = {}) => {
+    const { workspace } = ctx.host;
+    const isCurrent = id === conversation.current?.agent.id;
+    // A session whose folder is gone continues here.
+    if (!isCurrent && (realFolder(ctx.sessionStore.summarize(id).cwd) ?? workspace) !== workspace) {
+      move = { sessionId: id, fork, prompt };
+      exit();
+    } else if (fork || !isCurrent) {
+      const opened = fork ? await ctx.sessions.fork(id) : id;
+      await conversation.open(opened, ({ session }) => {
+        const { parentSession, seedLength = 0 } = session.header;
+        const isFreshFork = parentSession && (session.last('turn/start')?.seq ?? -1) < seedLength;
+        desk.print(divider(isFreshFork ? `Forked ${parentSession} as ${opened}` : `Resumed ${opened}`));
+      });
+    }
+  };
+  const drafts = throwaway
+    ? undefined
+    : new Drafts(ctx.host, (text) => desk.notify({ level: 'warning', text }));
   process.on('exit', ui.close);
   const restoreConsole = patchConsole((_, text) => desk.notify({ level: 'info', text }));
 
   async function start() {
-    for (const command of surfaceCommands(ctx, desk, conversation, exit)) ctx.commands.register(command);
+    for (const own of surfaceCommands(ctx, desk, conversation, exit)) ctx.commands.register(own);
+    ui.keyboard.composer.offer(drafts?.read() ?? []);
     for (const notice of notices) desk.notify(notice);
-    await conversation.open(sessionId, () =>
-      desk.transcript.begin(greeting(ctx, !sessionId && !pickSession)),
-    );
-    if (pickSession) await conversation.submit('/resume', 'queue');
-    if (prompt) submit(prompt, 'queue');
+    await conversation.open(sessionId, (agent) => {
+      const hinting = sessionId || command ? [] : ctx.commands.list(agent);
+      desk.transcript.begin(
+        greeting(
+          ctx.host,
+          hinting.flatMap((each) => each.hintAtStart?.() ?? []),
+        ),
+      );
+    });
+    if (command) await conversation.submit(command, 'queue');
+    if (prompt && !isEnding && !move) submit(prompt, 'queue');
+    prompt = undefined;
   }
 
   try {
     start().catch(fail);
-    await ended;
+    // Before anything that may hang or fail.
+    await ended.finally(() => {
+      isEnding = true;
+      drafts?.replace(ui.keyboard.composer.unsent);
+    });
     conversation.interrupt();
     const { agent, view, since = 0 } = conversation.current ?? {};
     await Promise.race([agent?.idle(), sleep(WIND_DOWN_MS, undefined, { ref: false })]);
-    if (agent && view?.title !== undefined) desk.print(farewell(agent.id, view, Date.now() - since));
-    return 0;
+    if (agent && view?.title !== undefined)
+      desk.print(farewell(view, Date.now() - since, throwaway ? undefined : agent.id));
+    return move ?? 0;
   } finally {
     desk.ui = undefined;
     restoreConsole();

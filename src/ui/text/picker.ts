@@ -1,0 +1,98 @@
+// An open picker as rows.
+import stringWidth from 'string-width';
+import { oneLine } from '../../view/inert.ts';
+import { draftRows, rowOfCaret } from '../input/draft.ts';
+import { keyLabel } from '../input/keys.ts';
+import type { LineField } from '../input/line-field.ts';
+import type { PickerDialog } from '../input/picker.ts';
+import { withCaret } from './caret.ts';
+import { highlighted, listRows, padded, widest, windowStart } from './list.ts';
+import { clip, hang, wrapWords, type Pen } from './rows.ts';
+
+const LIST_ROWS = { least: 3, most: 12 };
+const NOTE_LENGTH = 1000;
+
+const paragraph = (text: string, { columns }: Pen) =>
+  hang('  ', wrapWords(oneLine(text, NOTE_LENGTH), columns - 2));
+
+function fieldRow(label: string, { draft }: LineField, { theme, columns }: Pen): string {
+  const start = `${oneLine(label, 20)}: `;
+  const rows = draftRows(draft.text, Math.max(2, columns - stringWidth(start) - 1));
+  const row = rows[rowOfCaret(rows, draft.caret)];
+  return theme.muted(start) + withCaret(row?.text ?? '', draft.caret - (row?.start ?? 0));
+}
+
+function headRows({ page, selected, search, writing }: PickerDialog, pen: Pen): string[] {
+  const { theme, columns } = pen;
+  const total = page?.total ?? page?.entries.length;
+  const place = total ? ` · ${selected + 1} of ${total}` : '';
+  const title = clip(theme.strong(oneLine(page?.title ?? 'Loading…')) + theme.muted(place), columns);
+  if (writing) return [title, fieldRow(writing.action.input ?? '', writing.field, pen)];
+  return search ? [title, fieldRow('Search', search, pen)] : [title];
+}
+
+/** Wraps between the keys, and never inside one. */
+function keyRows({ writing, actions, canTick, row }: PickerDialog, { theme, columns }: Pen): string[] {
+  const ticking = row === undefined ? ['→ tick'] : ['Space tick', '← back'];
+  const parts = writing
+    ? [`Enter ${writing.action.label}`, 'Esc back']
+    : [
+        ...actions.map(({ key, label }) => `${keyLabel(key)} ${label}`),
+        ...(canTick ? ticking : []),
+        'Esc close',
+      ];
+  const rows: string[] = [];
+  for (const part of parts.map((text) => oneLine(text))) {
+    const joined = `${rows.at(-1) ?? ''} · ${part}`;
+    if (rows.length > 0 && stringWidth(joined) <= columns) rows.splice(-1, 1, joined);
+    else rows.push(part);
+  }
+  return rows.map((text) => theme.muted(clip(text, columns)));
+}
+
+function previewRows({ preview, row, canTick }: PickerDialog, height: number, pen: Pen): string[] {
+  const { theme, columns } = pen;
+  const all = preview?.rows ?? [];
+  const size = all.length > height ? Math.max(1, height - 1) : all.length;
+  const first = windowStart(row ?? 0, all.length, size);
+  const shown = all.slice(first, first + size);
+  const width = Math.min(columns >> 1, widest(shown.map(({ label }) => oneLine(label))));
+  const rows = shown.map(({ label, text, isTicked }, offset) => {
+    const box = !canTick ? '' : isTicked === undefined ? '    ' : isTicked ? '[x] ' : '[ ] ';
+    const cell = box + padded(clipStart(oneLine(label), width), width);
+    const start =
+      first + offset === row ? theme.accent(`▸ ${cell}`) : `  ${canTick ? cell : theme.muted(cell)}`;
+    return clip(`${start}  ${highlighted(text, pen)}`, columns);
+  });
+  return size < all.length ? [...rows, theme.muted(`  … ${all.length - size} more`)] : rows;
+}
+
+/** The end of a path says more than its start. */
+function clipStart(text: string, columns: number): string {
+  if (stringWidth(text) <= columns) return text;
+  const kept = Array.from(text).slice(-columns);
+  while (kept.length > 0 && stringWidth(kept.join('')) >= columns) kept.shift();
+  return `…${kept.join('')}`;
+}
+
+/** Fits `height`. The list shrinks first, then the preview's rows, and its notes last. */
+export function pickerRows(picker: PickerDialog, height: number, pen: Pen): string[] {
+  const { page, preview, problem, selected } = picker;
+  const { muted, error } = pen.theme;
+  const entries = page?.entries ?? [];
+  const head = [...headRows(picker, pen), ''];
+  const foot = [
+    ...(problem ? paragraph(problem, pen).map((row) => error(row)) : []),
+    '',
+    ...keyRows(picker, pen),
+  ];
+  const asides = page?.note ? paragraph(page.note, pen).map((row) => muted(row)) : [];
+  const notes = (preview?.notes ?? []).flatMap((text) => paragraph(text, pen));
+  const room = Math.max(1, height - head.length - foot.length);
+  const shared = room - asides.length - notes.length - (preview ? 1 : 0);
+  const wanted = Math.max(Math.min(LIST_ROWS.least, shared >> 1), shared - (preview?.rows?.length ?? 0), 1);
+  const list = listRows(entries, selected, Math.min(LIST_ROWS.most, wanted), pen);
+  const details = [...previewRows(picker, shared - list.length, pen), ...notes];
+  const body = [...list, ...asides, ...(details.length > 0 ? ['', ...details] : [])];
+  return [...head, ...body.slice(0, room), ...foot];
+}

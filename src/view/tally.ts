@@ -1,0 +1,21 @@
+// The files that a turn, or a session, has changed.
+import type { LogEvents } from '../contracts/session.ts';
+import type { FileChange, Tally } from './items.ts';
+
+export const emptyTally = (): Tally => ({ inputTokens: 0, outputTokens: 0, files: new Map() });
+
+export function addChange({ files }: Tally, path: string, { added, removed, created }: FileChange): void {
+  const earlier = files.get(path) ?? { added: 0, removed: 0, created };
+  files.set(path, { ...earlier, added: earlier.added + added, removed: earlier.removed + removed });
+}
+
+/** What the workspace itself shows replaces what the cards have said. */
+export function takeFiles(tally: Tally, { files, more }: LogEvents['turn/files']): void {
+  tally.moreFiles = more;
+  tally.files = new Map(
+    files.map(({ path, change, added = 0, removed = 0, byShell, runsLater }) => [
+      path,
+      { added, removed, created: change === 'added', deleted: change === 'deleted', byShell, runsLater },
+    ]),
+  );
+}
