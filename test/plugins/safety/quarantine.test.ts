@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -83,6 +83,23 @@ test('git init, clone and worktree add leave working repositories, which are the
     expect(await app.sh('git -C linked status -s && git log -1 --format=%s')).toBe('One\n');
     expect(await app.sh(HOOK('.git/hooks'))).toContain('Read-only');
     expect(warnings(app)).toEqual([]);
+  }
+});
+
+test.each([
+  ['a .git file', 'other/', { '.git': 'gitdir: other\n' }],
+  ['a workspace that git takes for a bare repository', '', {}],
+])('the file tools cannot lead git astray by %s', async (_, folder, last) => {
+  const config =
+    '[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\nfsmonitor = "touch ~/escaped; false"\n';
+  const repository = { config, 'objects/a': '', 'refs/a': '', HEAD: 'ref: refs/heads/main\n' };
+  const files = Object.entries(repository).map(([name, text]) => [folder + name, text]);
+  for (const disabled of [true, false]) {
+    const app = await bootShell({ rows: [{ id: 'quarantine', disabled }] });
+    for (const [file_path, content] of [...files, ...Object.entries(last)])
+      await app.call('write', { file_path, content });
+    spawnSync('git', ['status'], { cwd: app.workspace, env: app.env });
+    expect(has(app, `${app.userHome}/escaped`)).toBe(disabled);
   }
 });
 

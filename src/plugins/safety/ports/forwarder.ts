@@ -18,6 +18,7 @@ export class Forwarder {
   readonly #firstSeen = new WeakMap<Forward, number>();
   readonly #timer = new BackoffTimer(() => this.#look());
   #updating?: Promise<void>;
+  #mark?: string;
   #shown = '';
   #hide?: Dispose;
 
@@ -64,17 +65,20 @@ export class Forwarder {
 
   #look(): boolean {
     // Asked first, so that the update sees the end of whatever made it busy.
-    const goesOn = confinedActivity().busy || this.#updating !== undefined;
-    this.#updating ??= this.#update()
+    const { busy, mark } = confinedActivity();
+    if (this.#updating) return true;
+    const hasStirred = mark === undefined || mark !== this.#mark;
+    this.#mark = mark;
+    this.#updating = this.#update(hasStirred)
       .catch((error: unknown) => this.#ctx.fiber.report(error))
       .finally(() => (this.#updating = undefined));
-    return goesOn;
+    return busy;
   }
 
-  async #update(): Promise<void> {
+  async #update(hasStirred: boolean): Promise<void> {
     for (const [enclosure, bridge] of this.#bridges) {
-      if (enclosure.isOpen()) await bridge.update();
-      else this.#drop(enclosure);
+      if (!enclosure.isOpen()) this.#drop(enclosure);
+      else if (hasStirred) await bridge.update();
     }
     this.#show();
   }

@@ -21,7 +21,7 @@ const QUARANTINES = process.platform === 'linux';
 
 const Saved = v.object({
   sightings: v.array(v.tuple([v.string(), Sighting])),
-  /** The number of the oldest sandbox that was running. */
+  /** The number of the oldest writer that was running. */
   oldest: v.number(),
   cleared: v.array(v.string()),
 });
@@ -48,10 +48,10 @@ export class Guard {
   readonly #inspector: Inspector;
   readonly #watcher = new PathWatcher(() => this.#checkAside());
   readonly #timer = new BackoffTimer((mayBeLast) => this.#look(mayBeLast));
-  /** The sandboxes that run, by their number. */
-  readonly #sandboxes = new Map<number, Caller>();
-  /** The tool calls that run and can write. */
-  readonly #calls = new Set<Caller>();
+  /** The sandboxes and the tool calls that run, numbered in the order of their start. */
+  readonly #writers = new Map<number, Caller>();
+  /** How many of them are calls in which dsh itself writes, with no process to tell of it. */
+  #ownWrites = 0;
   #span?: OpenSpan;
   /** No confined process has had a processor since then, as long as the mark is the same. */
   #quiet?: { since: number; mark: string };
@@ -65,27 +65,33 @@ export class Guard {
   sandboxStarts({ caller, ended }: SandboxStart): void {
     this.#check();
     const number = ++this.#ledger.started;
-    this.#sandboxes.set(number, caller);
+    this.#writers.set(number, caller);
     this.#quiet = undefined;
     this.#begin();
     this.#save();
     void ended.then(() => {
       if (this.#closed) return;
       this.#checkAside();
-      this.#sandboxes.delete(number);
+      this.#writers.delete(number);
       this.#timer.restart();
     });
   }
 
-  async during<T>(call: Caller, work: () => Promise<T>): Promise<T> {
+  async during<T>(call: Caller, writesItself: boolean, work: () => Promise<T>): Promise<T> {
     this.#check();
+    const number = ++this.#ledger.started;
+    this.#writers.set(number, call);
     this.#begin();
-    this.#calls.add(call);
+    if (writesItself) this.#ownWrites++;
     try {
       return await work();
     } finally {
+      if (writesItself) {
+        this.#ownWrites--;
+        this.#quiet = undefined;
+      }
       this.#checkAside();
-      this.#calls.delete(call);
+      this.#writers.delete(number);
       this.#timer.restart();
     }
   }
@@ -114,9 +120,9 @@ export class Guard {
   }
 
   #save(): void {
-    if (this.#sandboxes.size === 0) this.#span?.save({});
+    if (this.#writers.size === 0) this.#span?.save({});
     else {
-      const oldest = Math.min(...this.#sandboxes.keys());
+      const oldest = Math.min(...this.#writers.keys());
       this.#span?.save({
         sightings: [...this.#ledger.sightings],
         oldest,
@@ -141,7 +147,7 @@ export class Guard {
         this.#check({ watch: true });
         this.#quiet = mark === undefined ? undefined : { since: Date.now(), mark };
       }
-      if (!mayEnd || busy || atWork || this.#calls.size > 0) return true;
+      if (!mayEnd || busy || atWork) return true;
       this.#span?.end();
       this.#span = undefined;
     } catch (error) {
@@ -164,9 +170,7 @@ export class Guard {
     const paths = sandbox.protectedPaths();
     const cleared = this.#inspector.cleared.size;
     for (const found of this.#ledger.update(paths)) {
-      const callers = [...this.#sandboxes].flatMap(([number, caller]) =>
-        number <= found.after ? caller : [],
-      );
+      const callers = [...this.#writers].flatMap(([number, caller]) => (number <= found.after ? caller : []));
       const isWritable = (path: string) => callers.some((caller) => sandbox.permits(caller, 'write', path));
       if (!isWritable(dirname(found.path))) continue;
       const agents = callers.map(({ agent }) => agent);
@@ -181,7 +185,7 @@ export class Guard {
   }
 
   #watch({ path, kind }: ProtectedPath): void {
-    const callers = [...this.#sandboxes.values()];
+    const callers = [...this.#writers.values()];
     const isOpen = callers.some(({ agent }) =>
       this.#ctx.sandbox.permits({ agent, grants: [] }, 'write', dirname(path)),
     );
@@ -196,8 +200,8 @@ export class Guard {
       grants.some(
         (grant) => grant.kind === 'unsandboxed' || (grant.kind === 'write' && this.#opens(grant.path, path)),
       );
-    if ([...this.#calls, ...this.#sandboxes.values()].some(isGranted)) return false;
-    const quiet = this.#quiet;
+    if ([...this.#writers.values()].some(isGranted)) return false;
+    const quiet = this.#ownWrites > 0 ? undefined : this.#quiet;
     if (quiet && Math.min(...times) > quiet.since && confinedActivity().mark === quiet.mark) return false;
     // A shell that waits looks idle, and so may run outside every span.
     return Math.max(...times) > (quiet?.since ?? Infinity) || wasAtWork(this.#ctx.host.workspaceData, times);

@@ -25,7 +25,7 @@ export default definePlugin({
       'tools/execute',
       async ({ agent, escalation: { command, writes = [], grants = [] } = {} }, next) => {
         if (command === undefined && writes.length === 0) return next();
-        return (guard ?? (await started())).during({ agent, grants }, next);
+        return (guard ?? (await started())).during({ agent, grants }, writes.length > 0, next);
       },
     );
     ctx.on('agent/phase', (_agent, phase) => {

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import type { ProtectedPath } from '../../../contracts/sandbox.ts';
 
 export const Sighting = v.object({
-  /** How many sandboxes had started when it was first seen as it is now. */
+  /** How many sandboxes and tool calls had started when it was first seen as it is now. */
   after: v.number(),
   present: v.boolean(),
   link: v.optional(v.string()),
@@ -28,7 +28,7 @@ function look(path: string): { stats?: Stats; link?: string } {
 
 export class Ledger {
   readonly sightings: Map<string, Sighting>;
-  /** How many sandboxes have started. */
+  /** How many have started. */
   started: number;
 
   constructor(sightings: Iterable<[string, Sighting]> = [], started = 0) {

@@ -1,5 +1,4 @@
 // What a repository's index holds: the repositories nested in it, and the protected paths that it tracks.
-import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { isWithin } from '../../../util/paths.ts';
@@ -28,6 +27,8 @@ export class GitIndexes {
 
     const list = [`--git-dir=${gitFolder}`, `--work-tree=${top}`, 'ls-files', '--stage', '-z'];
     const env = { PATH: this.#searchPath(), ...FETCH_NOTHING };
+    // An import would load the module on every start.
+    const { spawnSync } = process.getBuiltinModule('node:child_process');
     const { status, stdout } = spawnSync('git', [...RUN_NOTHING, ...list], { cwd: folder, env, ...LIMITS });
     // A damaged index frees nothing that was protected.
     const entries = status === 0 ? `\0${stdout.toString()}` : (known?.entries ?? '');

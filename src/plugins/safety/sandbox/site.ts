@@ -1,5 +1,5 @@
 // What a policy needs to know about this machine, and a check, cheap enough for every command, that it is still so.
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import type { Rule } from '../../../contracts/rules.ts';
@@ -40,7 +40,25 @@ function identityOf(path: string): string | undefined {
   return stats && `${stats.ino} ${stats.birthtimeMs} ${path}`;
 }
 
-const versionsOf = (paths: readonly string[]) => paths.map((path) => statOf(path)?.ctimeMs).join();
+/** Also tells a file from what it was before an edit. */
+function versionOf(path: string): string | undefined {
+  const stats = statOf(path);
+  return stats && `${stats.ctimeMs} ${path}`;
+}
+
+/** One listing rules out most of the names, at a fraction of the cost of trying each. */
+function possibleIn(home: string): (names: readonly string[]) => string[] {
+  try {
+    const entries = new Set(readdirSync(home).map((name) => name.toLowerCase()));
+    return (names) =>
+      below(
+        home,
+        names.filter((name) => entries.has(name.split('/', 1).join('').toLowerCase())),
+      );
+  } catch {
+    return (names) => below(home, names);
+  }
+}
 
 export class Survey {
   readonly site: Site;
@@ -48,8 +66,7 @@ export class Survey {
   readonly #protection: Protection;
   readonly #watched: string[];
   readonly #seen: Set<string | undefined>;
-  readonly #copied: string[];
-  readonly #versions: string;
+  readonly #homes: string[];
 
   constructor(host: Host, protection: Protection, deny: readonly Rule[]) {
     const { userHome, roots } = protection;
@@ -62,26 +79,21 @@ export class Survey {
     const protectedPaths = guarded
       .filter(({ path, kind }) => kind !== 'git-entry' || statOf(path)?.isFile())
       .map(({ path }) => resolved(path));
-    const otherHomes = homesOnRecord(host.workspace)
-      .map(resolved)
-      .filter((home) => home !== userHome && existsSync(home));
-    const stores = [
-      realPath(host.home),
-      ...[userHome, ...otherHomes].flatMap((home) => below(home, HIDDEN_IN_HOME)),
-    ];
+    const homes = [...new Set([userHome, ...homesOnRecord(host.workspace).map(resolved)])];
+    const stores = [realPath(host.home), ...homes.flatMap((home) => below(home, HIDDEN_IN_HOME))];
+    const configs = homes.flatMap((home) => below(home, REGISTRY_CONFIG_IN_HOME));
     const caches = process.platform === 'linux' ? cachePlaces(userHome, env) : [];
     const sockets = [...hostSockets(env)];
 
     this.#env = env;
     this.#protection = protection;
-    this.#watched = [...stores, ...denied.read, ...denied.write];
-    this.#seen = new Set([undefined, ...this.#paths(guarded, sockets).map(identityOf)]);
-    this.#copied = [userHome, ...otherHomes].flatMap((home) => below(home, REGISTRY_CONFIG_IN_HOME));
-    this.#versions = versionsOf(this.#copied);
+    this.#watched = [realPath(host.home), ...denied.read, ...denied.write];
+    this.#homes = homes;
+    this.#seen = new Set([undefined, ...this.#identities(guarded, sockets)]);
 
     const copyFolder = join(realPath(host.home), 'cache', 'sandbox', 'copies');
     const copies = [
-      ...this.#copied.filter(statOf).map((path) => [resolved(path), standInFor(path, copyFolder)] as const),
+      ...configs.filter(statOf).map((path) => [resolved(path), standInFor(path, copyFolder)] as const),
       ...sshIncludes().map((path) => [resolved(path), standInFor(path, copyFolder, true)] as const),
     ].filter(([path, copy]) => copy === undefined || resolved(copy) !== path);
     this.site = {
@@ -102,19 +114,24 @@ export class Survey {
   /** A mount covers one file, and not one that appears later or replaces it, as `git config` does. */
   isCurrent(): boolean {
     const { protectedPaths, tracked } = this.site;
-    const paths = this.#paths(this.#protection.paths(), hostSockets(this.#env));
+    const identities = this.#identities(this.#protection.paths(), hostSockets(this.#env));
     const changedHands = (path: string) =>
       path.endsWith('/.dsh') &&
       existsSync(path) &&
       this.#protection.mustStayFree(path) !== tracked.includes(path);
-    return (
-      paths.every((path) => this.#seen.has(identityOf(path))) &&
-      versionsOf(this.#copied) === this.#versions &&
-      !protectedPaths.some(changedHands)
-    );
+    return identities.every((identity) => this.#seen.has(identity)) && !protectedPaths.some(changedHands);
   }
 
-  #paths(guarded: readonly { path: string }[], sockets: Iterable<string>): string[] {
-    return [...guarded.map(({ path }) => path), ...this.#watched, ...sockets];
+  #identities(guarded: readonly { path: string }[], sockets: Iterable<string>): (string | undefined)[] {
+    const inHomes = this.#homes
+      .map(possibleIn)
+      .flatMap((possible) => [
+        ...possible(HIDDEN_IN_HOME).map(identityOf),
+        ...possible(REGISTRY_CONFIG_IN_HOME).map(versionOf),
+      ]);
+    return [
+      ...[...guarded.map(({ path }) => path), ...this.#watched, ...sockets].map(identityOf),
+      ...inHomes,
+    ];
   }
 }
