@@ -4,6 +4,7 @@ import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import {
+  existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -11,6 +12,7 @@ import {
   realpathSync,
   rmSync,
   statSync,
+  symlinkSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
@@ -18,7 +20,7 @@ import { createServer } from 'node:http';
 import { cpus, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 
-const [SESSIONS = 10_000, ROUNDS = 31] = process.argv.slice(2).map(Number);
+const [SESSIONS = 10_000, ROUNDS = 21] = process.argv.slice(2).map(Number);
 const TURNS = 5;
 const DSH = join(import.meta.dirname, '../../bin/dsh.js');
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'dsh-bench-')));
@@ -100,6 +102,10 @@ function generate(name, template, sessions, workspaces) {
     const updatedAt = new Date(Date.now() - (index + 1) * 600_000);
     utimesSync(path, updatedAt, updatedAt);
   }
+  // What the code cache holds depends on a home's first command, which must not pass for an effect of its size.
+  const codeCache = join(root, name, 'cache/code');
+  mkdirSync(join(root, name, 'cache'), { recursive: true });
+  if (!existsSync(codeCache)) symlinkSync(join(root, 'template/cache/code'), codeCache);
   return { name, ...places[0] };
 }
 
@@ -140,17 +146,22 @@ for (const store of stores) {
 }
 // The stores take turns, so that a busy moment of the machine hits them all.
 for (let round = 0; round < ROUNDS; round++) {
-  for (const store of [emptyStore(), ...stores]) await measure(store, CONTINUE);
+  // A difference of a tenth takes more samples to see.
+  for (let repeat = 0; repeat < 5; repeat++)
+    for (const store of [emptyStore(), ...stores]) await measure(store, CONTINUE);
   for (const args of LOOKS) for (const store of stores) await measure(store, args);
 }
 
-const median = (values) => Number(values.toSorted((a, b) => a - b)[values.length >> 1].toFixed(1));
+function summary(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return `${sorted[sorted.length >> 1].toFixed(1)} / ${sorted[0].toFixed(1)}`;
+}
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
 const indexBytes = statSync(join(stores[0].home, 'cache/sessions/search.sqlite')).size;
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
 console.log(
-  `${SESSIONS} sessions, whose index has ${Math.round(indexBytes / 1e6)} MB. Medians of ${ROUNDS} rounds, in ms:`,
+  `${SESSIONS} sessions, whose index has ${Math.round(indexBytes / 1e6)} MB. Median / fastest, in ms:`,
 );
-console.table(mapValues(samples, (row) => mapValues(row, median)));
+console.table(mapValues(samples, (row) => mapValues(row, summary)));
 server.close();

@@ -6,6 +6,9 @@ import type { StoredSession } from '../../../contracts/session-store.ts';
 import { writePrivateFile } from '../../../util/atomic-write.ts';
 import { sha256 } from '../../../util/hash.ts';
 import type { LogPlace } from './layout.ts';
+import { readEnd } from './lines.ts';
+
+const RECENT_BYTES = 1 << 15;
 
 export type Entry = LogPlace & StoredSession;
 
@@ -33,6 +36,22 @@ function decode(text: string): Entry[] {
   return entries;
 }
 
+function lastIn(bytes: Buffer, text: string): Entry | undefined {
+  const at = bytes.lastIndexOf(text);
+  if (at === -1) return undefined;
+  const [start, end] = [bytes.lastIndexOf('\n', at), bytes.indexOf('\n', at + 1)];
+  return decode(bytes.toString('utf8', start, end === -1 ? undefined : end))[0];
+}
+
+/** A cache that cannot be used is as good as none. */
+function orNothing<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch {
+    return undefined;
+  }
+}
+
 type Folders = Map<string, Map<string, Entry>>;
 
 function file(folders: Folders, entries: readonly Entry[]): Folders {
@@ -46,7 +65,8 @@ function file(folders: Folders, entries: readonly Entry[]): Folders {
 
 export class Catalog {
   readonly #path: string;
-  #bytes = Buffer.alloc(0);
+  /** Read only when a question needs more than the end of the file. */
+  #whole?: Buffer;
   #version?: string;
   #folders?: Folders;
   #cursor?: string;
@@ -55,18 +75,9 @@ export class Catalog {
     this.#path = path;
   }
 
-  /** Takes in what has been written since the last call. The other methods answer from memory. */
-  load(): this {
-    try {
-      const { ino, size, mtimeMs } = statSync(this.#path);
-      const version = `${ino} ${size} ${mtimeMs}`;
-      if (version !== this.#version) this.#hold(readFileSync(this.#path));
-      this.#version = version;
-    } catch {
-      if (this.#version !== undefined) this.#hold(Buffer.alloc(0));
-      this.#version = undefined;
-    }
-    return this;
+  /** Takes in what has been written since the last call. Until the next, all answers agree with one another. */
+  load(): void {
+    if (this.#whole && this.#versionOnDisk() !== this.#version) this.#hold(this.#readWhole());
   }
 
   /** The last entry about one log, or else about any log of the folder. */
@@ -106,7 +117,8 @@ export class Catalog {
       return staysNewest && !logs.has(newest.id) ? [newest] : [];
     });
     const lines = Buffer.from(encode([...entries, ...newer]));
-    this.#save(Buffer.concat([this.#bytes, lines]), () => {
+    if (this.#whole) this.#hold(Buffer.concat([this.#whole, lines]));
+    this.#save(() => {
       mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
       appendFileSync(this.#path, lines, { mode: 0o600 });
     });
@@ -115,37 +127,45 @@ export class Catalog {
   /** The only way to remove entries, which leaves no trace of their titles. */
   replace(entries: readonly Entry[]): void {
     const lines = Buffer.from(encode(entries));
-    this.#save(lines, () => writePrivateFile(this.#path, lines));
+    this.#hold(lines);
+    this.#save(() => writePrivateFile(this.#path, lines));
   }
 
   /** A full or read-only disk costs only speed. A catalog that missed a change is removed, to be built again. */
-  #save(bytes: Buffer<ArrayBuffer>, write: () => void): void {
-    this.#hold(bytes);
+  #save(write: () => void): void {
     try {
       write();
     } catch {
-      try {
-        rmSync(this.#path, { force: true });
-      } catch {
-        // Then nobody can write here, and no log changes either.
-      }
+      orNothing(() => rmSync(this.#path));
     }
   }
 
-  #hold(bytes: Buffer<ArrayBuffer>): void {
-    const known = this.#bytes;
+  get #bytes(): Buffer {
+    return (this.#whole ??= this.#readWhole());
+  }
+
+  #versionOnDisk(): string {
+    const stats = orNothing(() => statSync(this.#path));
+    return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : '';
+  }
+
+  #readWhole(): Buffer {
+    this.#version = this.#versionOnDisk();
+    return orNothing(() => readFileSync(this.#path)) ?? Buffer.alloc(0);
+  }
+
+  #hold(bytes: Buffer): void {
+    const known = this.#whole ?? bytes;
     const hasGrown = this.#folders && known.equals(bytes.subarray(0, known.length));
     if (this.#folders && hasGrown) file(this.#folders, decode(bytes.toString('utf8', known.length)));
     else this.#folders = undefined;
     if (!hasGrown || bytes.length > known.length) this.#cursor = undefined;
-    this.#bytes = bytes;
+    this.#whole = bytes;
   }
 
   #lastWith(text: string): Entry | undefined {
-    const at = this.#bytes.lastIndexOf(text);
-    if (at === -1) return undefined;
-    const [start, end] = [this.#bytes.lastIndexOf('\n', at), this.#bytes.indexOf('\n', at + 1)];
-    return decode(this.#bytes.toString('utf8', start, end === -1 ? undefined : end))[0];
+    const end = this.#whole ? undefined : orNothing(() => readEnd(this.#path, RECENT_BYTES));
+    return (end && lastIn(end, text)) ?? lastIn(this.#bytes, text);
   }
 
   #cursorAt(length: number): string {

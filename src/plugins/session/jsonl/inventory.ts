@@ -26,9 +26,10 @@ export class Inventory {
     this.#layout = layout;
   }
 
-  /** A log as it is now, of which the catalog takes note. */
-  look(place: LogPlace): Entry | undefined {
-    const known = this.catalog.load().last(place.folder, place.id);
+  /** A log as it is now, of which the catalog takes note. For a new one, the catalog is not searched in vain. */
+  look(place: LogPlace, isNew = false): Entry | undefined {
+    this.catalog.load();
+    const known = isNew ? undefined : this.catalog.last(place.folder, place.id);
     const entry = this.#describe(place, known);
     if (entry && entry !== known) this.catalog.add([entry]);
     return entry;

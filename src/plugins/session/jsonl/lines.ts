@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 
 const LINE_FEED = 10;
 const BLOCK_BYTES = 1 << 16;
@@ -42,6 +42,17 @@ export function offsetsOf(path: string, text: string, from: number, to: number):
       for (let at = -1; (at = block.indexOf(text, at + 1)) !== -1;) offsets.push(position + at);
     }
     return offsets;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** The last `length` bytes of a file, or all of a shorter one. */
+export function readEnd(path: string, length: number): Buffer {
+  const fd = openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(length);
+    return buffer.subarray(0, readSync(fd, buffer, 0, length, Math.max(0, fstatSync(fd).size - length)));
   } finally {
     closeSync(fd);
   }

@@ -147,7 +147,7 @@ export class JsonlStore implements SessionStore {
       created: () => (after = inventory.timeOf(place.folder)),
       release() {
         try {
-          inventory.look(place);
+          inventory.look(place, after !== undefined);
           if (after !== undefined) inventory.accountFor(place.folder, before, after);
         } finally {
           unlock();
