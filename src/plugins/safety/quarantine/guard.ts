@@ -19,6 +19,9 @@ import { PathWatcher } from './watcher.ts';
 /** Elsewhere the backend itself refuses a path that does not exist yet, or says that it does not. */
 const QUARANTINES = process.platform === 'linux';
 
+/** Between calls that follow so closely, one check serves both. */
+const FRESH_FOR_MS = 10;
+
 const Saved = v.object({
   sightings: v.array(v.tuple([v.string(), Sighting])),
   /** The number of the oldest writer that was running. */
@@ -55,6 +58,7 @@ export class Guard {
   #span?: OpenSpan;
   /** No confined process has had a processor since then, as long as the mark is the same. */
   #quiet?: { since: number; mark: string };
+  #checkedAt = -Infinity;
   #closed = false;
 
   constructor(ctx: Context) {
@@ -78,7 +82,7 @@ export class Guard {
   }
 
   async during<T>(call: Caller, writesItself: boolean, work: () => Promise<T>): Promise<T> {
-    this.#check();
+    if (performance.now() - this.#checkedAt > FRESH_FOR_MS) this.#check();
     const number = ++this.#ledger.started;
     this.#writers.set(number, call);
     this.#begin();
@@ -168,6 +172,7 @@ export class Guard {
     if (!QUARANTINES || this.#closed) return;
     const { sandbox } = this.#ctx;
     const paths = sandbox.protectedPaths();
+    this.#checkedAt = performance.now();
     const cleared = this.#inspector.cleared.size;
     for (const found of this.#ledger.update(paths)) {
       const callers = [...this.#writers].flatMap(([number, caller]) => (number <= found.after ? caller : []));
