@@ -202,3 +202,20 @@ test('one endless turn does not grow the view, and a follower still sees every i
   expect(view.items.length).toBeLessThan(500);
   expect(view.running.size).toBe(0);
 });
+
+test('a pinned list follows a restored history, also through a summary that stands for it', () => {
+  const view = viewFold.init();
+  const log = (seq, type, data, links) => viewFold.apply(view, { type, seq, time: 0, data, ...links });
+  const pinning = (text) => ({
+    message: { content: [] },
+    meta: { subject: 'list', body: { kind: 'list', pinned: 'Todo', items: [{ text, state: 'pending' }] } },
+  });
+  const pinnedAfter = (seqs) => (log(9, 'surface/restore', { seqs }), view.pinned.get('Todo')?.[0].text);
+  log(1, 'tool/result', pinning('early'));
+  log(2, 'user/message', reminder('x', 'A summary'), {
+    surfaceOp: { op: 'replace', start: 0, end: 1 },
+    sourceEventSeqs: [0, 1],
+  });
+  log(3, 'tool/result', pinning('late'));
+  expect([[2], [0], [0, 1], [2, 3]].map(pinnedAfter)).toEqual(['early', undefined, 'early', 'late']);
+});

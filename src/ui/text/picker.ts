@@ -1,5 +1,6 @@
 // An open picker as rows.
 import stringWidth from 'string-width';
+import type { PreviewRow } from '../../contracts/picker.ts';
 import { oneLine } from '../../view/inert.ts';
 import { draftRows, rowOfCaret } from '../input/draft.ts';
 import { keyLabel } from '../input/keys.ts';
@@ -50,6 +51,7 @@ function keyRows({ writing, actions, canTick, row }: PickerDialog, { theme, colu
   return rows.map((text) => theme.muted(clip(text, columns)));
 }
 
+/** Rows with boxes say what an action would do, so they are whole where there is room, and the user's row always. */
 function previewRows({ preview, row, canTick }: PickerDialog, height: number, pen: Pen): string[] {
   const { theme, columns } = pen;
   const all = preview?.rows ?? [];
@@ -57,14 +59,25 @@ function previewRows({ preview, row, canTick }: PickerDialog, height: number, pe
   const first = windowStart(row ?? 0, all.length, size);
   const shown = all.slice(first, first + size);
   const width = Math.min(columns >> 1, widest(shown.map(({ label }) => oneLine(label))));
-  const rows = shown.map(({ label, text, isTicked }, offset) => {
+  const rowsAt = ({ label, text, isTicked }: PreviewRow, isCurrent: boolean, wraps: boolean) => {
     const box = !canTick ? '' : isTicked === undefined ? '    ' : isTicked ? '[x] ' : '[ ] ';
-    const cell = box + padded(clipStart(oneLine(label), width), width);
-    const start =
-      first + offset === row ? theme.accent(`▸ ${cell}`) : `  ${canTick ? cell : theme.muted(cell)}`;
-    return clip(`${start}  ${highlighted(text, pen)}`, columns);
-  });
-  return size < all.length ? [...rows, theme.muted(`  … ${all.length - size} more`)] : rows;
+    const cell = `${box}${padded(clipStart(oneLine(label), width), width)}  `;
+    const start = isCurrent ? theme.accent(`▸ ${cell}`) : `  ${canTick ? cell : theme.muted(cell)}`;
+    const words = highlighted(text, pen);
+    const rows = wraps ? hang(start, wrapWords(words, columns - stringWidth(start))) : [start + words];
+    return rows.map((each) => clip(each, columns));
+  };
+  const whole = shown.flatMap((each, offset) => rowsAt(each, first + offset === row, canTick));
+  if (size === all.length && whole.length <= height) return whole;
+
+  const blocks = shown.map((each, offset) => rowsAt(each, first + offset === row, first + offset === row));
+  const current = blocks[(row ?? -1) - first];
+  while (blocks.length > 1 && blocks.flat().length + Number(blocks.length < all.length) > height) {
+    if (blocks.at(-1) === current) blocks.shift();
+    else blocks.pop();
+  }
+  const hidden = all.length - blocks.length;
+  return [...blocks.flat(), ...(hidden > 0 ? [theme.muted(`  … ${hidden} more`)] : [])];
 }
 
 /** The end of a path says more than its start. */
@@ -90,7 +103,11 @@ export function pickerRows(picker: PickerDialog, height: number, pen: Pen): stri
   const notes = (preview?.notes ?? []).flatMap((text) => paragraph(text, pen));
   const room = Math.max(1, height - head.length - foot.length);
   const shared = room - asides.length - notes.length - (preview ? 1 : 0);
-  const wanted = Math.max(Math.min(LIST_ROWS.least, shared >> 1), shared - (preview?.rows?.length ?? 0), 1);
+  const wanted = Math.max(
+    Math.min(LIST_ROWS.least, shared >> 1),
+    shared - previewRows(picker, shared, pen).length,
+    1,
+  );
   const list = listRows(entries, selected, Math.min(LIST_ROWS.most, wanted), pen);
   const details = [...previewRows(picker, shared - list.length, pen), ...notes];
   const body = [...list, ...asides, ...(details.length > 0 ? ['', ...details] : [])];
