@@ -25,7 +25,7 @@ export interface Command {
    * Esc, ↑, ↓ and Ctrl+C are taken.
    */
   binding?: { key: string; args?: string; description?: string };
-  /** A line under the greeting of a new session. It runs during start-up, so it must be quick. */
+  /** A line under the greeting of a new session. It is asked for just after the first frame. */
   hintAtStart?(): string | undefined;
   /** A few words under the summary of a turn that changed files. */
   hintAfterChanges?: string;

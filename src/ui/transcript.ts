@@ -15,6 +15,8 @@ import { hang, rowsOf, wrapExactly, wrapWords, type Pen } from './text/rows.ts';
 /** Something for the scrollback that is not in the log, such as help. */
 export interface Printout {
   kind: 'printout';
+  /** No empty row parts it from a printout before it. */
+  isSequel?: boolean;
   render(pen: Pen): string[] | Promise<string[]>;
 }
 
@@ -154,6 +156,7 @@ export class Transcript {
   #spaced(entry: Entry, rows: string[]): string[] {
     const previous = this.#previous;
     if (!previous || previous === entry || !rows[0]) return rows;
+    if (previous.kind === 'printout' && entry.kind === 'printout' && entry.isSequel) return rows;
     const isApart =
       previous.kind === 'printout' || entry.kind === 'printout' || needsGap(previous.kind, entry.kind);
     return isApart ? ['', ...rows] : rows;

@@ -12,18 +12,17 @@ export const divider = (text: string): Printout => ({
   render: ({ theme }) => [theme.muted(`── ${text} ──`)],
 });
 
-export function greeting({ version, workspace }: Host, hints: readonly string[]): Printout {
-  return {
-    kind: 'printout',
-    render: ({ theme, columns }) => [
-      ...wrapWords(
-        theme.strong('dsh') + theme.muted(` ${version} · ${oneLine(displayPath(workspace))}`),
-        columns,
-      ),
-      ...hints.map((text) => theme.muted(clip(oneLine(text), columns))),
-    ],
-  };
-}
+export const greeting = ({ version, workspace }: Host): Printout => ({
+  kind: 'printout',
+  render: ({ theme, columns }) =>
+    wrapWords(theme.strong('dsh') + theme.muted(` ${version} · ${oneLine(displayPath(workspace))}`), columns),
+});
+
+export const hintLine = (text: string): Printout => ({
+  kind: 'printout',
+  isSequel: true,
+  render: ({ theme, columns }) => [theme.muted(clip(oneLine(text), columns))],
+});
 
 export const farewell = (view: View, ms: number, sessionId?: string): Printout => ({
   kind: 'printout',

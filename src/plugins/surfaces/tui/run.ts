@@ -12,10 +12,12 @@ import { surfaceCommands } from './commands.ts';
 import { Conversation } from './conversation.ts';
 import type { Desk } from './desk.ts';
 import { Drafts } from './drafts.ts';
-import { divider, farewell, greeting } from './greeting.ts';
+import { divider, farewell, greeting, hintLine } from './greeting.ts';
 
 /** How long the screen waits for interrupted work to report its end. */
 const WIND_DOWN_MS = 2000;
+/** Hints may read the disk, so the first frame and the keys typed during start-up come before them. */
+const HINT_DELAY_MS = 40;
 
 export async function run(
   ctx: Context,
@@ -83,19 +85,25 @@ export async function run(
   process.on('exit', ui.close);
   const restoreConsole = patchConsole((_, text) => desk.notify({ level: 'info', text }));
 
+  function showHints() {
+    const { agent, view } = conversation.current ?? {};
+    if (isEnding || agent?.phase !== 'idle' || view?.count) return;
+    for (const each of conversation.commands()) {
+      try {
+        const hint = each.hintAtStart?.();
+        if (hint) desk.print(hintLine(hint));
+      } catch (error) {
+        desk.notify({ level: 'warning', text: `/${each.name}: ${messageOf(error)}` });
+      }
+    }
+  }
+
   async function start() {
     for (const own of surfaceCommands(ctx, desk, conversation, exit)) ctx.commands.register(own);
     ui.keyboard.composer.offer(drafts?.read() ?? []);
     for (const notice of notices) desk.notify(notice);
-    await conversation.open(sessionId, (agent) => {
-      const hinting = sessionId || command ? [] : ctx.commands.list(agent);
-      desk.transcript.begin(
-        greeting(
-          ctx.host,
-          hinting.flatMap((each) => each.hintAtStart?.() ?? []),
-        ),
-      );
-    });
+    await conversation.open(sessionId, () => desk.transcript.begin(greeting(ctx.host)));
+    if (!sessionId && !command && !prompt) setTimeout(showHints, HINT_DELAY_MS).unref();
     if (command) await conversation.submit(command, 'queue');
     if (prompt && !isEnding && !move) submit(prompt, 'queue');
     prompt = undefined;
