@@ -93,4 +93,19 @@ export const patchPlugin = (patches) => ({
   },
 });
 
-export const inkPlugins = [patchPlugin(PATCHES)];
+/** A dozen of these libraries import `process`, and in a CommonJS bundle each import copies all its properties. */
+const globalProcess = {
+  name: 'global-process',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:process$/ }, ({ importer }) =>
+      readFileSync(importer, 'utf8').includes("import process from 'node:process';")
+        ? { path: 'process', namespace: 'global' }
+        : undefined,
+    );
+    bundler.onLoad({ filter: /^process$/, namespace: 'global' }, () => ({
+      contents: 'export default process;',
+    }));
+  },
+};
+
+export const inkPlugins = [patchPlugin(PATCHES), globalProcess];
