@@ -17,7 +17,11 @@ function gate(reply) {
   return { open, reply: () => opened.then(() => reply) };
 }
 
+/** A command prints its outcome before its log has reached the disk. */
+const commandEnded = (dsh) => dsh.until(() => expect(dsh.screen()).not.toContain('Running /'));
+
 async function openRewind(dsh) {
+  await commandEnded(dsh);
   dsh.type(KEYS.escape + KEYS.escape);
   await dsh.until(() => expect(dsh.screen()).toContain('Rewind to before…'));
 }
@@ -127,6 +131,7 @@ test('/compact can be interrupted and prints its summary, and /undo takes the ne
   await dsh.until(() => expect(dsh.requests).toHaveLength(4));
   dsh.type(KEYS.escape);
   await dsh.sees('Interrupted /compact');
+  await commandEnded(dsh);
   await dsh.send('/compact');
   await dsh.sees(/Compacted the conversation[^]*The gist of it\./);
   await dsh.status('ctx ~1%');
@@ -141,6 +146,7 @@ test('/compact can be interrupted and prints its summary, and /undo takes the ne
     'Restored what the last compaction hid',
     'no compaction or rewind to undo',
   ]) {
+    await commandEnded(dsh);
     await dsh.send('/undo');
     await dsh.sees(outcome);
   }
