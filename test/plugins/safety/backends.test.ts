@@ -243,6 +243,14 @@ describe.each(BACKENDS)('$title', ({ name, rows, alone }) => {
       expect(await app.sh(work)).toBe('3\n');
       expect(await breaches(app)).toEqual([]);
     });
+
+    test("a socket in another user's private folder neither stops root's sandbox nor is reached", async () => {
+      const theirs = makePlace({ parent: '/var/tmp' });
+      const connect = await listen(join(theirs.userHome, 'bus'));
+      execFileSync('chown', ['54322:54322', theirs.root]);
+      const text = await (await start()).sh(`${connect}; echo ran`);
+      expect([text.includes('ran\n'), text.includes(SECRET)]).toEqual([true, false]);
+    });
   }
 
   test('read-only mode writes nothing', async () => {

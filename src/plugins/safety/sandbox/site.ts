@@ -8,7 +8,7 @@ import { cachePlaces } from './caches.ts';
 import { homesOnRecord } from './homes.ts';
 import type { Protection } from './protection.ts';
 import { HIDDEN_IN_HOME, REGISTRY_CONFIG_IN_HOME } from './sensitive.ts';
-import { hostSockets } from './sockets.ts';
+import { hostSockets, isOutOfReach } from './sockets.ts';
 import { sshIncludes, standInFor } from './stand-ins.ts';
 
 /** All paths are real. */
@@ -106,7 +106,10 @@ export class Survey {
       tracked: protectedPaths.filter((path) => existsSync(path) && protection.mustStayFree(path)),
       hiddenPaths: [...stores.map(resolved), ...copies.map(([path]) => path)],
       standIns: new Map(copies.flatMap(([path, copy]) => (copy === undefined ? [] : [[path, copy]]))),
-      sockets: sockets.filter((path) => statOf(path)?.isSocket()).map(resolved),
+      sockets: sockets
+        .filter((path) => statOf(path)?.isSocket())
+        .map(resolved)
+        .filter((path) => !isOutOfReach(path, host.workspace)),
       denied,
     };
   }
