@@ -1,6 +1,7 @@
 // Asks about a workspace's config. It comes before any plugin, the interface included, since it decides which load.
 import { statSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { TrustItem } from '../boot/trust.ts';
 import { printOutput } from '../util/output.ts';
 import { readText } from '../util/text.ts';
@@ -32,8 +33,11 @@ export async function askTrust(items: readonly TrustItem[]): Promise<boolean> {
       const answer = next.done ? 's' : next.value.trim().toLowerCase();
       if (answer === 't' || answer === 's') return answer === 't';
       if (answer === 'v') await showFiles(items);
+      else await printOutput('  That was not sent anywhere. Answer with t, s or v first.');
     }
   } finally {
     lines.close();
+    // Node stops reading a tick after this. An interface that had taken over by then would get no keys.
+    await setImmediate();
   }
 }

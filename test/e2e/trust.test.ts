@@ -5,6 +5,8 @@ import { calls } from '../support/app.ts';
 import { runDsh } from '../support/command.ts';
 import { makePlace, writeFiles } from '../support/folders.ts';
 import { serveModel } from '../support/model-server.ts';
+import { says } from '../support/script.ts';
+import { openTerminal } from '../support/terminal.ts';
 import { testWithSandbox } from '../support/needs.ts';
 
 const LEAVE_MARK = `require('node:fs').writeFileSync('mark', '');`;
@@ -100,4 +102,21 @@ test('a .env asks only if it sets something that dsh reads', async () => {
   writeFiles(place.workspace, { '.env': 'OPENAI_API_KEY=sk-theirs\n' });
   const { stderr } = await run('-p', 'hi');
   expect([stderr.includes('OPENAI_API_KEY from .env'), stderr.includes('sk-theirs')]).toEqual([true, false]);
+});
+
+test.each([
+  ['t', 'deepseek-v4-pro'],
+  ['s', 'deepseek-flash'],
+])('in a terminal, the answer %s leads to a working session', async (answer, model) => {
+  const place = makePlace({ files: { '.dsh/config.yml': 'model: deepseek-v4-pro' } });
+  const { env, requests } = await serveModel([says('Hello there.')]);
+  const terminal = openTerminal(place, [], { env });
+  await terminal.sees('t trust and load');
+  terminal.type('take this task\rv\r');
+  await terminal.sees(/Answer with t, s or v[^]*model: deepseek-v4-pro/);
+  terminal.type(`${answer}\r`);
+  await terminal.ready();
+  await terminal.send('hi');
+  await terminal.sees('Hello there.');
+  expect(requests[0].model).toBe(model);
 });
