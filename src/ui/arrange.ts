@@ -1,5 +1,6 @@
 // Works out what the controls show, from the state of the session and of the keyboard.
 import type { Answer, StatusItem } from '../contracts/interact.ts';
+import { plural } from '../util/text.ts';
 import { dotted } from '../view/figures.ts';
 import type { View } from '../view/fold.ts';
 import { activityOf } from '../view/status.ts';
@@ -26,15 +27,17 @@ const BOX_ROWS = 4;
 /** What a printed question needs besides its list. */
 const DIALOG_FRAME_ROWS = 8;
 
-function promptHint({ writing, hasFocus, isQuiet }: Prompt, hasDraft: boolean): string {
+function promptHint({ writing, hasFocus, isQuiet }: Prompt, hasDraft: boolean, waiting: number): string {
   if (writing) return 'Enter send · Esc back';
+  if (waiting > 0 && !hasDraft && !hasFocus)
+    return `Press a key to answer · ${plural(waiting, 'message')} will be sent after that`;
   if (hasFocus) return 'Press a key, or ↑↓ and Enter · Esc interrupt';
   return isQuiet && !hasDraft
     ? 'Press a key, or ↓ to choose · Esc interrupt'
     : 'Your keys go to the draft. ↑ moves here.';
 }
 
-function choicesOf(prompt: Prompt, hasDraft: boolean, limit: number): ChoicesProps {
+function choicesOf(prompt: Prompt, hasDraft: boolean, waiting: number, limit: number): ChoicesProps {
   const { choices, pending, writing } = prompt;
   const picked = pending ?? writing;
   return {
@@ -42,7 +45,7 @@ function choicesOf(prompt: Prompt, hasDraft: boolean, limit: number): ChoicesPro
     isLive: prompt.hasFocus || (prompt.isQuiet && !hasDraft),
     selected: picked ? choices.indexOf(picked) : prompt.selected,
     writing,
-    hint: promptHint(prompt, hasDraft),
+    hint: promptHint(prompt, hasDraft, waiting),
     limit: prompt.isPrinted ? limit : undefined,
     onAnswer: (answer: Answer) => prompt.close(answer),
   };
@@ -78,7 +81,7 @@ export function arrange(state: SessionState, keyboard: Keyboard, pen: Pen, rows:
     listHeight,
     pinned: dialog ? [] : [...(view?.pinned ?? [])],
     waiting: dialog ? [] : waiting,
-    choices: prompt && choicesOf(prompt, !composer.isEmpty, dialogHeight),
+    choices: prompt && choicesOf(prompt, !composer.isEmpty, waiting.length, dialogHeight),
     picker: picker && pickerRows(picker, rows - BOX_ROWS, pen),
     hint: hintOf(state, keyboard, Date.now()),
     input: {

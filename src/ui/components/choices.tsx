@@ -19,6 +19,9 @@ export interface ChoicesProps {
   onAnswer: (answer: Answer) => void;
 }
 
+/** Going back from a field keeps its text, for as long as its question lasts. */
+const written = new WeakMap<Choice, string>();
+
 export function Choices({ choices, isLive, selected, writing, hint, limit, onAnswer }: ChoicesProps) {
   const { theme, columns } = usePen();
   const first = windowStart(selected ?? 0, choices.length, limit ?? choices.length);
@@ -46,6 +49,8 @@ export function Choices({ choices, isLive, selected, writing, hint, limit, onAns
         {writing && (
           <Field
             label={oneLine(writing.input ?? '')}
+            initial={written.get(writing)}
+            onChange={(text) => written.set(writing, text)}
             onSubmit={(text) => onAnswer({ id: writing.id, text })}
           />
         )}

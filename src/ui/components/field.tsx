@@ -7,6 +7,7 @@ import { usePen } from './pen.ts';
 
 interface Props {
   label: string;
+  initial?: string;
   onChange?: (value: string) => void;
   onSubmit: (value: string) => void;
 }
@@ -18,10 +19,10 @@ const withRealCursor = (text: string) =>
   text.replace(/\x1b\[7m(.*?)\x1b\[27m/, (_, character: string) => caretAt(character));
 
 /** One line of input. A paste never submits it. */
-export function Field({ label, onChange, onSubmit }: Props) {
+export function Field({ label, initial = '', onChange, onSubmit }: Props) {
   const { theme } = usePen();
   // A new generation starts with its caret at the end.
-  const [{ value, generation }, setState] = useState({ value: '', generation: 0 });
+  const [{ value, generation }, setState] = useState({ value: initial, generation: 0 });
   const change = (text: string, isReplaced = false) => {
     setState({ value: text, generation: generation + Number(isReplaced) });
     onChange?.(text);
