@@ -13,7 +13,7 @@ describe('results', () => {
     const app = await bootShell({ files: { 'src/a.txt': '' } });
     expect(await app.sh('true')).toBe('(no output)');
     expect(await app.sh('ls', { workdir: 'src' })).toBe('a.txt\n');
-    expect(await app.sh('ls', { workdir: 'nowhere' })).toMatch(/cd: .*nowhere: No such file/);
+    expect(await app.sh('ls', { workdir: 'nowhere' })).toMatch(/^Error: The workdir nowhere is not a folder/);
     expect(await app.sh('kill -9 $$')).toBe('(no output)\n[killed by signal: SIGKILL]');
     const command = 'printf out; echo err >&2; exit 3';
     expect(await app.bash(command)).toEqual({

@@ -91,6 +91,13 @@ test.each([
   ],
   ['trailing whitespace', 'a  \nb\n', 'a\nb', 'a\nB', 'a  \nB\n'],
   ['typographic quotes', 'say(“hi”)\nend\n', 'say("hi")\nend', 'say("hi")\nEND', 'say(“hi”)\nEND\n'],
+  [
+    'a typographic quote on the changed line',
+    "s = 'it’s'\n",
+    "s = 'it's'",
+    "s = 'it's ok'",
+    "s = 'it’s ok'\n",
+  ],
   ['dollar signs', 'a\n', 'a', '$& $1', '$& $1\n'],
 ])('edit changes only what was asked, with %s', async (_, before, from, to, after) => {
   const app = await having(before);
@@ -103,6 +110,7 @@ test.each([
   ['overlapping matches', 'aaa', 'aa', 'b', 'FS_AMBIGUOUS_EDIT'],
   ['no match', 'a\n', 'b', 'c', 'FS_EDIT_NOT_FOUND'],
   ['other nesting', 'a\n  b\nc\n', 'a\nb\n  c', 'z', 'FS_EDIT_NOT_FOUND'],
+  ['part of the indentation', '    y = 1\n', '  y = 1', '  y = 1\n  z = 2', 'FS_EDIT_NOT_FOUND'],
   ['no change', 'a\n', 'a', 'a', 'FS_NO_CHANGE'],
   ['an empty search', 'a\n', '', 'b', 'INVALID_ARGS'],
   ['a placeholder', 'a\nb\n', 'a\nb', 'A\n// ... rest of the code', 'FS_PLACEHOLDER'],

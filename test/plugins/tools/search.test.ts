@@ -29,6 +29,8 @@ test('glob matches at any depth, newest first, and skips what git ignores unless
   expect(await glob('src/*.ts', 'src')).toBe('src/b.ts');
   expect(await glob('app/(shop)/[id]/*.vue')).toBe('app/(shop)/[id]/page.vue');
   expect(await glob('**/(shop)/**')).toBe('app/(shop)/[id]/page.vue');
+  for (const pattern of ['*.yml, *.vue', '*.@(yml|vue)'])
+    expect((await glob(pattern)).split('\n')).toHaveLength(2);
   expect(await glob('dist/**')).toBe('dist/c.ts');
   expect([await glob('HEAD'), await glob('absent/*.ts')]).toEqual(['No files found', 'No files found']);
   expect(await glob('*', 'absent')).toBe('Error: absent does not exist.');
@@ -75,4 +77,9 @@ test('a search sees nothing that the sandbox hides', async () => {
   expect(
     await search(await bootShell({ ...options, settings: { permission: 'danger-full-access' } })),
   ).toContain('Line 1: canary');
+});
+
+test('a long line is cut around its match', async () => {
+  const app = await bootShell({ files: { min: `${'深'.repeat(900)}needle${'x'.repeat(900)}` } });
+  expect((await app.call('grep', { pattern: 'needle' })).text).toMatch(/^min\nLine 1: …深+needlex+…$/);
 });

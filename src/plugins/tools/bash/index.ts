@@ -45,7 +45,18 @@ export default definePlugin({
     const outputFor = ({ agent }: ToolRun) =>
       new CommandOutput(savedOutputFolder(host, agent.id), savedMebibytes, ctx.get('credentials'));
 
+    async function requireFolder(run: ToolRun, path: string): Promise<void> {
+      const fs = ctx.get('fs');
+      if (fs && (await fs.stat(run, await fs.resolve(run, path)))?.kind !== 'folder') {
+        throw new DshError(
+          'FS_NOT_FOUND',
+          `The workdir ${path} is not a folder, so the command did not run.`,
+        );
+      }
+    }
+
     async function start(args: BashArguments, run: ToolRun, output: CommandOutput): Promise<Execution> {
+      if (args.workdir) await requireFolder(run, args.workdir);
       const onOutput = output.add.bind(output);
       const running = await shell.start(run, { script: args.command, cwd: folderOf(args), onOutput });
       return new Execution(running, output, (evidence) => {

@@ -87,6 +87,8 @@ export default definePlugin({
       const number = (agent.session.last('job/started')?.data.number ?? 0) + 1;
       const job = new TrackedJob(`${kind}-${number}`, label, work, own);
       own.jobs.set(job.id, job);
+      const hide = ctx.get('interact')?.status(`job ${job.id}`, { text: `${job.id} running`, order: 30 });
+      void work.done.then(hide, hide);
       agent.session.append('job/started', { id: job.id, number });
       return job;
     };

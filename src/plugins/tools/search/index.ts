@@ -31,7 +31,7 @@ export default definePlugin({
       ...shared,
       name: 'glob',
       description:
-        'List files by glob, newest first. A pattern with no slash matches at any depth. Skips what git ignores.',
+        'List files by glob, newest first. A pattern with no slash matches at any depth. Skips links, and what git ignores.',
       parameters: v.object({ pattern: Pattern, path: v.optional(v.string()) }),
       escalation: ({ pattern, path }, agent) => reading(agent, path, pattern),
       execute: async (args, run) => (await load()).glob(ctx, run, args),
@@ -42,7 +42,7 @@ export default definePlugin({
       ...shared,
       name: 'grep',
       description:
-        'Search file contents with a ripgrep regex. include is one glob, such as "*.{ts,tsx}". Skips what git ignores.',
+        'Search file contents with a ripgrep regex. include is one glob, such as "*.{ts,tsx}". Skips links, and what git ignores.',
       parameters: v.object({
         pattern: Pattern,
         path: v.optional(v.string()),

@@ -44,5 +44,11 @@ export async function ripgrep(
     (code === 2 && (errors === '' || errors.includes('No files were searched')))
   )
     return;
-  throw new DshError('SEARCH_FAILED', errors.replace(/^rg: /, '') || `ripgrep ended with ${signal ?? code}.`);
+  throw new DshError(
+    'SEARCH_FAILED',
+    errors
+      .replace(/^rg: /, '')
+      .replace(/Consider enabling.*/s, 'This tool has no option for that. Use a command.') ||
+      `ripgrep ended with ${signal ?? code}.`,
+  );
 }

@@ -3,6 +3,7 @@ import { saveOutput } from '../../../contracts/spill.ts';
 import type { ToolRun } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { displayPath } from '../../../util/paths.ts';
+import { headOf, tailOf } from '../../../util/text.ts';
 import { ripgrep } from './ripgrep.ts';
 import { select } from './selection.ts';
 
@@ -11,7 +12,8 @@ export { startOf } from './selection.ts';
 const [FILES_SHOWN, MATCHES_SHOWN] = [100, 250];
 /** The search stops here, which bounds its memory. */
 const MAX_RESULTS = 20_000;
-const LINE_BYTES = 400;
+/** A longer line is cut around its match, which is looked for this far. */
+const [LINE_BYTES, SEARCHED_LINE_BYTES] = [400, 100_000];
 
 export interface Found {
   text: string;
@@ -74,11 +76,20 @@ export async function glob(
   return report(ctx, run, files, FILES_SHOWN, format);
 }
 
+/** From ripgrep's `line:column:text` to `line: text`. */
+function excerptOf(record: string): string {
+  const [, line = '', column = '', text = ''] = /^(\d+):(\d+):(.*?)\r?$/s.exec(record) ?? [];
+  const bytes = Buffer.from(text);
+  const start = Math.max(0, Math.min(Number(column) - LINE_BYTES / 4, bytes.length - LINE_BYTES));
+  const shown = headOf(Buffer.from(tailOf(bytes, bytes.length - start)), LINE_BYTES);
+  return `${line}: ${start > 0 ? '…' : ''}${shown}${start + LINE_BYTES < bytes.length ? '…' : ''}`;
+}
+
 function formatMatches(matches: readonly Match[], workspace: string): string {
   const lines = matches.map(({ path, line }, index) => {
     const heading =
       path === matches[index - 1]?.path ? '' : `${index > 0 ? '\n' : ''}${shownPath(path, workspace)}\n`;
-    return `${heading}Line ${line.replace(':', ': ').replace(/\r$/, '')}`;
+    return `${heading}Line ${line}`;
   });
   return lines.join('\n');
 }
@@ -96,7 +107,8 @@ export async function grep(
     '--with-filename',
     '--no-heading',
     '--crlf',
-    `--max-columns=${LINE_BYTES}`,
+    '--column',
+    `--max-columns=${SEARCHED_LINE_BYTES}`,
     '--max-columns-preview',
   ];
   if (selection) {
@@ -107,7 +119,7 @@ export async function grep(
       for (const [record, file = '', line = ''] of rest.matchAll(/([^\0]*)\0([^\n]*)\n/gy)) {
         used += record.length;
         const own = file.replace(/^.*\(found "\\0" byte around offset \d+\)\r?\n/s, '');
-        if (selection.includes(own)) matches.push({ path: own, line });
+        if (selection.includes(own)) matches.push({ path: own, line: excerptOf(line) });
       }
       rest = rest.slice(used);
       return matches.length < MAX_RESULTS;

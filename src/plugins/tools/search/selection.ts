@@ -20,10 +20,17 @@ function typeArgs(glob: string): string[] {
 /** The path from which a search starts. A pattern's leading folders are part of it. */
 export function startOf(path: string, pattern?: string): { start: string; glob?: string } {
   if (pattern === undefined || pattern.startsWith('!')) return { start: path, glob: pattern };
-  // Round brackets are common in names, and picomatch would take them for a group.
-  const literal = pattern.replace(/(?<!\\)[()|]/g, '\\$&');
+  // Plain round brackets are common in names, and picomatch would take them for a group.
+  const escaped = /[@+*?!]\(/.test(pattern) ? pattern : pattern.replace(/(?<!\\)[()|]/g, '\\$&');
+  // Models list alternatives without their braces.
+  const isList = /^[^{]*\*[^{]*,[^{]*$/.test(pattern);
+  const literal = isList ? `{${escaped.replace(/\s*,\s*/g, ',')}}` : escaped;
   if (!pattern.includes('/')) return { start: path, glob: literal };
-  const [, base = '', glob] = /^([^*?[{]*)(?:\/(.*)|$)/s.exec(literal) ?? [undefined, '.', literal];
+  const [, base = '', glob] = /^((?:\\.|[^*?[{(\\])*)(?:\/(.*)|$)/s.exec(literal) ?? [
+    undefined,
+    '.',
+    literal,
+  ];
   const folders = base.replaceAll('\\', '') || '/';
   // Models write a pattern from the workspace as often as from `path`.
   const standsAlone =

@@ -1,7 +1,8 @@
 // Splices a replacement into the original text, so that nothing outside a match can change.
 import { DshError } from '../../../../util/errors.ts';
+import { plainPunctuation } from '../punctuation.ts';
 import { reindent } from './indent.ts';
-import { linesOf, mergeLines, originsOf, splitLines, usualEnding } from './lines.ts';
+import { commonEnds, linesOf, mergeLines, originsOf, splitLines, usualEnding } from './lines.ts';
 import { firstDifference, MATCHERS, type Span } from './match.ts';
 
 export interface Edit {
@@ -34,10 +35,16 @@ function locate(path: string, text: string, sought: string, all: boolean) {
       if (!all && spans.length > MAX_LINES_NAMED) break;
     }
     if (!all && spans.length > 1) throw ambiguity(path, text, spans);
-    if (spans.length > 0) return { spans, ignoring: matcher.ignoring };
+    if (spans.length > 0) return { ...matcher, spans };
   }
+  const oldMacHint =
+    /\r./.test(text) && !text.includes('\n')
+      ? 'Its lines end in a lone CR, so write \\r between them.'
+      : undefined;
   const hint =
-    firstDifference(text, sought) ?? 'Read the file, and copy the text exactly, without line numbers.';
+    oldMacHint ??
+    firstDifference(text, sought) ??
+    'Read the file, and copy the text exactly, without line numbers.';
   throw new DshError('FS_EDIT_NOT_FOUND', `old_string was not found in ${path}. ${hint}`);
 }
 
@@ -54,17 +61,52 @@ function offsetsIn(text: string): (offset: number) => number {
   };
 }
 
+/** The start and the end that a changed line shares with the file's keep the file's own quotes and dashes. */
+function keepPunctuation(changed: string, displaced: string): string {
+  const [head, tail] = commonEnds(plainPunctuation(displaced).split(''), changed.split(''));
+  return (
+    displaced.slice(0, head) +
+    changed.slice(head, changed.length - tail) +
+    displaced.slice(displaced.length - tail)
+  );
+}
+
+/** With only part of a line's indentation sent, there is no telling how deep the new lines are meant to be. */
+function refusePartialIndent(
+  path: string,
+  text: string,
+  { start }: Span,
+  { old_string, new_string }: Edit,
+): void {
+  const addsLines = !old_string.trimEnd().includes('\n') && new_string.trimEnd().includes('\n');
+  if (!addsLines || !/^[ \t]+\S/.test(old_string)) return;
+  const skipped = text.slice(text.lastIndexOf('\n', start) + 1, start);
+  if (!/^[ \t]+$/.test(skipped)) return;
+  const line = JSON.stringify(skipped + old_string.slice(0, 200));
+  throw new DshError(
+    'FS_EDIT_NOT_FOUND',
+    `old_string has less indentation than its line in ${path}, which starts ${line}. Send all of it.`,
+  );
+}
+
 export function applyEdit(path: string, original: string, edit: Edit): { text: string; note?: string } {
   if (!edit.old_string.isWellFormed())
     throw new DshError('INVALID_ARGS', 'old_string holds half a character.');
   const [sent, wanted] = [splitLines(edit.old_string), splitLines(edit.new_string)];
-  const { spans, ignoring } = locate(path, withLf(original), withLf(edit.old_string), edit.replace_all);
+  const searched = withLf(original);
+  const { spans, ignoring, isTypographic } = locate(
+    path,
+    searched,
+    withLf(edit.old_string),
+    edit.replace_all,
+  );
   const origins = originsOf(sent, wanted);
   const usual = usualEnding(original);
 
   function replacementFor(match: string): string {
     const lines = ignoring ? reindent(sent, splitLines(match), wanted) : wanted;
-    if (lines) return mergeLines(linesOf(match), lines, origins, usual);
+    if (lines)
+      return mergeLines(linesOf(match), lines, origins, usual, isTypographic ? keepPunctuation : undefined);
     const message = `old_string matches ${path} only with its lines indented differently. The file has:\n${match.slice(0, 2000)}`;
     throw new DshError('FS_EDIT_NOT_FOUND', message);
   }
@@ -72,6 +114,7 @@ export function applyEdit(path: string, original: string, edit: Edit): { text: s
   const inOriginal = offsetsIn(original);
   let [text, copied] = ['', 0];
   for (const span of spans) {
+    refusePartialIndent(path, searched, span, edit);
     const [start, end] = [inOriginal(span.start), inOriginal(span.end)];
     text += original.slice(copied, start) + replacementFor(original.slice(start, end));
     copied = end;

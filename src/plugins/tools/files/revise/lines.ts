@@ -59,6 +59,7 @@ export function mergeLines(
   wanted: readonly string[],
   origins: readonly (number | undefined)[],
   usual: string,
+  adapt: (changed: string, displaced: string) => string = (changed) => changed,
 ): string {
   let position = -1;
   const merged = wanted.map((text, index) => {
@@ -66,7 +67,9 @@ export function mergeLines(
     position = origin ?? position + 1;
     const counterpart = found[position];
     const ending = index === wanted.length - 1 ? '' : counterpart?.ending || usual;
-    return (origin === undefined ? text : (counterpart?.text ?? text)) + ending;
+    return (
+      (origin === undefined ? adapt(text, counterpart?.text ?? '') : (counterpart?.text ?? text)) + ending
+    );
   });
   return merged.join('');
 }

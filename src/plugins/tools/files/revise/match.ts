@@ -10,6 +10,7 @@ export interface Span {
 interface Matcher {
   /** What it overlooks. */
   ignoring?: string;
+  isTypographic?: boolean;
   /** The matches in order, overlapping ones included. */
   find(text: string, sought: string): Iterable<Span>;
 }
@@ -45,10 +46,12 @@ export const MATCHERS: readonly Matcher[] = [
   { ignoring: 'indentation', find: wholeLines((line) => line.trim()) },
   {
     ignoring: 'typographic punctuation',
+    isTypographic: true,
     find: (text, sought) => occurrences(plainPunctuation(text), plainPunctuation(sought)),
   },
   {
     ignoring: 'indentation and typographic punctuation',
+    isTypographic: true,
     find: wholeLines((line) => plainPunctuation(line).trim()),
   },
 ];
