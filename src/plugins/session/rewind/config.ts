@@ -2,8 +2,6 @@ import * as v from 'valibot';
 
 const positive = (fallback: number) => v.optional(v.pipe(v.number(), v.gtValue(0)), fallback);
 
-export const MEBIBYTE = 1024 * 1024;
-
 export const Config = v.strictObject({
   /** Git packs what is larger than 512 MiB, and the store reads only loose objects. */
   maxFileMebibytes: v.optional(v.pipe(v.number(), v.gtValue(0), v.maxValue(256)), 10),

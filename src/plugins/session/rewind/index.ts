@@ -5,7 +5,7 @@ import type { Tool, ValidToolCall } from '../../../contracts/tools.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { Config } from './config.ts';
 import type { Engine } from './engine.ts';
-import { openStretch, timelineFold } from './timeline.ts';
+import { timelineFold } from './timeline.ts';
 
 /** By then the first frame is long on screen. */
 const WARM_AFTER_MS = 1000;
@@ -70,7 +70,7 @@ export default definePlugin({
     ctx.provide('rewind', {
       points(session) {
         const timeline = timelineOf(session);
-        const unsettled = openStretch(timeline)?.point;
+        const unsettled = timeline.open?.point;
         return timeline.points.map((point) => ({
           ...point,
           ...(point === unsettled && { files: undefined }),

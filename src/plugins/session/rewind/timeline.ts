@@ -60,13 +60,10 @@ export interface Timeline {
   turn: number;
   points: RewindPoint[];
   stretches: Stretch[];
+  /** The last stretch, until it has ended. */
+  open?: Stretch;
   /** Those that have not been undone. */
   rewinds: PastRewind[];
-}
-
-export function openStretch({ stretches }: Timeline): Stretch | undefined {
-  const last = stretches.at(-1);
-  return last?.end ? undefined : last;
 }
 
 function addPoint({ points, turn }: Timeline, { seq, time, data }: LogEvent<'user/message'>): void {
@@ -75,8 +72,10 @@ function addPoint({ points, turn }: Timeline, { seq, time, data }: LogEvent<'use
   points.push({ seq, time, turn, steer: points.at(-1)?.turn === turn, text, files: 0 });
 }
 
-function endStretch(stretch: Stretch | undefined, end: LogEvents['checkpoint/end']): void {
+function endStretch(timeline: Timeline, end: LogEvents['checkpoint/end']): void {
+  const stretch = timeline.open;
   if (!stretch) return;
+  timeline.open = undefined;
   Object.assign(stretch, { end, writes: [] });
   if (stretch.point) stretch.point.files = (stretch.point.files ?? 0) + end.files;
 }
@@ -99,9 +98,9 @@ export const timelineFold: Fold<Timeline> = {
     else if (type === 'user/message') {
       if (data.source.kind === 'user' && typeof event.surfaceOp !== 'object') addPoint(timeline, event);
     } else if (type === 'checkpoint/start')
-      stretches.push({ ...data, seq, turn, point: points.at(-1), writes: [] });
-    else if (type === 'checkpoint/write') openStretch(timeline)?.writes.push(data);
-    else if (type === 'checkpoint/end') endStretch(openStretch(timeline), data);
+      stretches.push((timeline.open = { ...data, seq, turn, point: points.at(-1), writes: [] }));
+    else if (type === 'checkpoint/write') timeline.open?.writes.push(data);
+    else if (type === 'checkpoint/end') endStretch(timeline, data);
     else if (type === 'rewind/start') rewinds.push({ ...data, seq, hidden: [] });
     else if (type === 'rewind/end') endRewind(timeline, data);
     else if (type === 'rewind/undo')

@@ -99,6 +99,20 @@ test.each([
   expect(report.caveats).toEqual([expect.stringContaining(reason)]);
 });
 
+test('a folder that was too large is not counted again until its rules change', async () => {
+  const place = makePlace({ files: { a: '', 'data/b': '', 'data/c': '' } });
+  const isCovered = async () => {
+    const app = await start({ place, config: { maxFiles: 2 } });
+    await app.turn('Go.', sh('true'));
+    return app.events('checkpoint/start')[0].snapshot !== undefined;
+  };
+  expect(await isCovered()).toBe(false);
+  fs.rmSync(join(place.workspace, 'data/c'));
+  expect(await isCovered()).toBe(false);
+  writeFiles(place.workspace, { '.gitignore': 'data\n' });
+  expect(await isCovered()).toBe(true);
+});
+
 test('a folder inside a repository follows the rules above it, unless they ignore it', async () => {
   const outcomes = [];
   for (const rules of ['*.log\n/project/out\n', '*\n']) {

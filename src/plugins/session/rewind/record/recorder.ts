@@ -7,7 +7,7 @@ import { messageOf } from '../../../../util/errors.ts';
 import { randomId } from '../../../../util/ids.ts';
 import { changedFiles } from '../changes.ts';
 import type { Shot, Store } from '../store/store.ts';
-import { openStretch, type Timeline } from '../timeline.ts';
+import type { Timeline } from '../timeline.ts';
 import { CommandTimes } from './command-times.ts';
 import { settle } from './settle.ts';
 import { watchWrite } from './tool-write.ts';
@@ -63,7 +63,7 @@ export class Recorder {
     await opening.started;
     call.signal.throwIfAborted();
 
-    const [own, stretch] = [this.#own, openStretch(this.#timeline)];
+    const [own, stretch] = [this.#own, this.#timeline.open];
     if (!own || !stretch) return run();
     const { command, writes = [] } = call.escalation ?? {};
     if (command !== undefined || writes.length === 0) own.toolsOnly = false;
@@ -110,7 +110,7 @@ export class Recorder {
 
   /** Ends the stretch that is open, which may be one that a crash left. */
   async #settle(closing?: Shot): Promise<void> {
-    const [own, stretch] = [this.#own, openStretch(this.#timeline)];
+    const [own, stretch] = [this.#own, this.#timeline.open];
     this.#own = undefined;
     own?.times?.close();
     if (stretch)

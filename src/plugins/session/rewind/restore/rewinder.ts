@@ -10,7 +10,7 @@ import { isText } from '../lines.ts';
 import { settle } from '../record/settle.ts';
 import { isFile, type Change } from '../store/entry.ts';
 import type { Store } from '../store/store.ts';
-import { openStretch, type Timeline } from '../timeline.ts';
+import type { Timeline } from '../timeline.ts';
 import { markTranscript, tellModel } from './announce.ts';
 import { leave, planFiles, type FilePlan } from './plan.ts';
 import { loadRestored, select, type Restored, type Selection } from './selection.ts';
@@ -125,7 +125,7 @@ export class Rewinder {
     const session = this.#session;
     if (session.last('turn/start')?.data.turn !== session.last('turn/end')?.data.turn)
       throw new DshError('AGENT_BUSY', 'The agent is at work. Wait for it, or interrupt it.');
-    const stretch = openStretch(this.#timeline);
+    const stretch = this.#timeline.open;
     if (stretch) await settle(this.#store, session, stretch);
   }
 

@@ -20,6 +20,7 @@ export interface Change {
   createdIn?: string;
 }
 
+export const MEBIBYTE = 1024 * 1024;
 export const LINK_MODE = constants.S_IFLNK;
 
 const isKind = (kind: number) => (entry: Entry | null) => ((entry?.mode ?? 0) & constants.S_IFMT) === kind;

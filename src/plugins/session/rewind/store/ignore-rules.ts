@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { MEBIBYTE } from '../config.ts';
+import { MEBIBYTE } from './entry.ts';
 import { bytesOf } from './names.ts';
 
 export interface Repository {

@@ -5,11 +5,11 @@ import { basename, dirname, join } from 'node:path';
 import { ifExists } from '../../../../util/errors.ts';
 import type { Git } from './git.ts';
 
-const DAY_MS = 24 * 60 * 60 * 1000;
+export const DAY_MS = 24 * 60 * 60 * 1000;
 
 const pathsIn = (folder: string) =>
   (ifExists(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
-const isOlder = (path: string, ms: number) =>
+export const isOlder = (path: string, ms: number) =>
   Date.now() - (ifExists(() => statSync(path).mtimeMs) ?? Infinity) > ms;
 
 export async function prune(store: string, git: Git, keepDays: number): Promise<void> {

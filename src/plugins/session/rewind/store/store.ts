@@ -6,12 +6,14 @@ import { codeOf, messageOf } from '../../../../util/errors.ts';
 import { isWithin, workspaceFolder } from '../../../../util/paths.ts';
 import { trustedPath } from '../../../../util/programs.ts';
 import { realPath } from '../../../../util/real-path.ts';
-import { MEBIBYTE, type Config } from '../config.ts';
+import type { Config } from '../config.ts';
 import { Camera } from './camera.ts';
+import { MEBIBYTE } from './entry.ts';
 import { Files } from './files.ts';
 import { gitIn, prepareStore, type Git } from './git.ts';
 import { Objects } from './objects.ts';
 import { prune } from './prune.ts';
+import { unlessTooLarge } from './too-large.ts';
 
 const FOLDER = 'checkpoints';
 
@@ -108,7 +110,8 @@ export class Store {
   async #take(): Promise<Shot> {
     try {
       this.#closing.signal.throwIfAborted();
-      if (this.#hopeless === undefined) return { id: await this.#camera.take() };
+      if (this.#hopeless === undefined)
+        return { id: await unlessTooLarge(this, this.#config, () => this.#camera.take()) };
       prepareStore(this.folder);
       return { missing: this.#hopeless };
     } catch (error) {
