@@ -14,12 +14,15 @@ const until = (check) => vi.waitFor(check, { timeout: 30_000 });
 
 /** Only a turn gets a key, so each rewind here runs without one. */
 async function startTurn(place, args, ...replies) {
-  const { env } = await serveModel([...replies, says('Done.')]);
-  return startDsh(place, args, { env });
+  const { env, requests } = await serveModel([...replies, says('Done.')]);
+  return { ...startDsh(place, args, { env }), requests };
 }
 
 async function turn(place, args, ...replies) {
-  expect(await (await startTurn(place, args, ...replies)).done).toMatchObject({ code: 0, stderr: '' });
+  const { done, requests } = await startTurn(place, args, ...replies);
+  expect(await done).toMatchObject({ code: 0, stderr: '' });
+  const results = requests.at(-1).messages.filter(({ role }) => role === 'tool');
+  expect(results.filter(({ content }) => content !== '(no output)')).toEqual([]);
 }
 
 async function rewind(place, ...args) {
@@ -33,6 +36,7 @@ const idIn = (output) => /dsh rewind (\w+) --undo/.exec(output)[1];
 test('it rewinds turns, shows what it would do, and undoes', async () => {
   const place = makePlace({ files: { a: 'a\n' } });
   await turn(place, ['-p', 'First.'], sh('echo 1 >> a'));
+  expect(read(place, 'a')).toBe('a\n1\n');
   await turn(place, ['-c', '-p', 'Second.'], sh("echo 2 >> a; echo > $'b\\e[2J'"));
   expect(await rewind(place, '--dry-run', '--files')).toBe(
     'Would rewind 2 files to before "Second.".\n' +

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import { callsAll } from '../../../support/app.ts';
@@ -49,6 +50,25 @@ describe('a rewind restores', () => {
       sh('rm file; mkdir -p file/sub; echo 1 > file/sub/z; rm -r folder; echo 2 > folder'),
       sh('rm -r linked; ln -s real linked; rm link; echo 3 > link; rm plain; ln -s nowhere plain'),
       sh('rmdir hollow; echo 4 > filled/z'),
+    );
+  });
+
+  test('changes in folders that had lain untouched', async () => {
+    const files = {
+      'a/b/old': 'o',
+      'quiet/key': 'k',
+      'linked/deep/x': 'x',
+      'logs/a.log': '',
+      '.gitignore': '*.log',
+    };
+    const app = await start({ files });
+    fs.mkdirSync(app.at('quiet/hollow'));
+    // Until then, a snapshot trusts no folder's times.
+    await sleep(1200);
+    await roundTrip(
+      app,
+      sh('echo > a/b/new; echo > quiet/hollow/new; chmod 600 quiet/key; echo > logs/new'),
+      sh('mv linked moved; ln -s moved linked'),
     );
   });
 

@@ -9,25 +9,20 @@ import { isFile } from './entry.ts';
 import { prepareStore, type Git } from './git.ts';
 import type { Repository } from './ignore-rules.ts';
 import { foldersAbove } from './names.ts';
-import type { Objects } from './objects.ts';
 import { impliedMode, loadSnapshot, saveSnapshot, type Snapshot } from './snapshot.ts';
 import { Survey, type SurveyPlace } from './survey.ts';
 
-/** A second, and the lag of the kernel's clock for files. */
-const RECENT_MS = 1100;
-
-type Place = Omit<SurveyPlace, 'trackedAnyway'> & { store: string; git: Git; objects: Objects };
+type Place = Omit<SurveyPlace, 'trackedAnyway'> & { store: string; git: Git };
 
 function usualModeIn({ toStore }: Survey): number {
-  const modes = Array.from(toStore.values(), ({ mode }) => mode);
-  const plain = modes.filter((mode) => (mode & 0o100) === 0).sort((a, b) => a - b);
+  const plain = [...toStore.values()].filter((mode) => (mode & 0o100) === 0).sort((a, b) => a - b);
   return plain[plain.length >> 1] ?? constants.S_IFREG | 0o644;
 }
 
 function modesAfter(survey: Survey, usualMode: number, last?: Snapshot): Map<string, number> {
   const modes = new Map(last?.modes);
   for (const path of survey.toDrop) modes.delete(path);
-  for (const [path, { mode }] of survey.toStore) {
+  for (const [path, mode] of survey.toStore) {
     if (isFile({ mode, id: '' }) && mode !== impliedMode(mode, usualMode)) modes.set(path, mode);
     else modes.delete(path);
   }
@@ -53,7 +48,7 @@ export class Camera {
       try {
         return await this.#takeWith(index, attempt < 3 ? this.#adoptNewest(index) : undefined);
       } catch (error) {
-        if (attempt === 3 || codeOf(error) !== 'GIT_FAILED') throw error;
+        if (attempt === 3 || !['GIT_FAILED', 'CHECKPOINT_GONE'].includes(codeOf(error) ?? '')) throw error;
       } finally {
         rmSync(index, { force: true });
       }
@@ -77,7 +72,6 @@ export class Camera {
 
   async #takeWith(index: string, last?: Snapshot): Promise<string> {
     const { objects } = this.#place;
-    const startedAt = Date.now();
     const trackedAnyway = (repository: Repository) => this.#trackedAnyway(repository);
     const survey = new Survey({ ...this.#place, trackedAnyway }, last?.extras ?? new Map());
     await (last ? this.#surveyChanges(survey, index, last) : survey.visit(''));
@@ -85,36 +79,34 @@ export class Camera {
     const isUnchanged = survey.toStore.size === 0 && survey.toDrop.length === 0;
     const tree = last && isUnchanged ? last.tree : await this.#writeTree(survey, index);
     const usualMode = last?.usualMode ?? usualModeIn(survey);
-    const recent = [...survey.toStore].flatMap(([path, { ctimeMs }]) =>
-      ctimeMs > startedAt - RECENT_MS ? path : [],
-    );
+    const { extras, folders, recent } = survey;
     const modes = modesAfter(survey, usualMode, last);
     objects.renew(tree);
-    const id = saveSnapshot(objects, { tree, usualMode, modes, extras: survey.extras, recent });
+    const id = saveSnapshot(objects, { tree, usualMode, modes, extras, folders, recent });
     this.#publish(index, id);
     return id;
   }
 
   async #surveyChanges(survey: Survey, index: string, last: Snapshot): Promise<void> {
     const { git } = this.#place;
-    const [touched, unknown] = await Promise.all([
-      git(['diff-files', '-z', '--name-status', '--ignore-submodules'], { index }),
-      git(['ls-files', '-z', '--others', '--directory'], { index }),
-    ]);
+    const comparing = git(['diff-files', '-z', '--name-status', '--ignore-submodules'], { index });
+    const [touched] = await Promise.all([comparing, survey.findNew(last)]);
     const isGone = new Map(last.recent.map((path) => [path, false]));
     for (let at = 0; at < touched.length; at += 2) isGone.set(touched[at + 1] ?? '', touched[at] === 'D');
     for (const [path, gone] of isGone) await survey.revisit(path, gone);
-    for (const path of unknown) await survey.visit(path.replace(/^\.\/$|\/$/, ''));
   }
 
   async #writeTree({ toStore, toDrop }: Survey, index: string): Promise<string> {
-    const { git } = this.#place;
+    const { git, files } = this.#place;
     const update = async (flags: string[], paths: string[]) => {
       if (paths.length > 0) await git(['update-index', ...flags, '-z', '--stdin'], { index, paths });
     };
-    await update(['--force-remove'], toDrop);
+    // Git drops what is simply gone in the same run, but refuses a path that something else has taken over.
+    const isSimplyGone = (path: string) => !files.stat(path) && files.obstacleTo(path) === undefined;
+    const [gone, takenOver] = [toDrop.filter(isSimplyGone), toDrop.filter((path) => !isSimplyGone(path))];
+    await update(['--force-remove'], takenOver);
     // In the index's own order, each entry is added at its end.
-    await update(['--add', '--remove', '--replace'], [...toStore.keys()].sort());
+    await update(['--add', '--remove', '--replace'], [...gone, ...toStore.keys()].sort());
     const [tree = ''] = await git(['write-tree', '--missing-ok'], { index });
     return tree.trim();
   }

@@ -13,16 +13,19 @@ export interface Snapshot {
   modes: Map<string, number>;
   /** Empty folders, and all that has no copy. */
   extras: Map<string, Entry>;
+  /** Each folder with something in it, parents first, and a number that changes when its names do. */
+  folders: Map<string, number>;
   /** Git compares whole seconds, so it may miss the next change to these. */
   recent: string[];
 }
 
-export const saveSnapshot = (objects: Objects, snapshot: Snapshot): string =>
-  objects.putJson({ ...snapshot, modes: [...snapshot.modes], extras: [...snapshot.extras] });
+export function saveSnapshot(objects: Objects, { modes, extras, folders, ...rest }: Snapshot): string {
+  return objects.putJson({ ...rest, modes: [...modes], extras: [...extras], folders: [...folders] });
+}
 
 export function loadSnapshot(objects: Objects, id: string): Snapshot {
-  const stored = objects.getJson(id) as Snapshot;
-  return { ...stored, modes: new Map(stored.modes), extras: new Map(stored.extras) };
+  const { modes, extras, folders, ...rest } = objects.getJson(id) as Snapshot;
+  return { ...rest, modes: new Map(modes), extras: new Map(extras), folders: new Map(folders) };
 }
 
 /** The mode that a file is taken to have, from the kind and the one permission that git keeps. */
