@@ -72,6 +72,12 @@ describe('a rewind restores', () => {
     );
   });
 
+  test('a file that was moved aside for a new one', async () => {
+    const app = await start({ files: { config: 'old\n' } });
+    await sleep(30);
+    await roundTrip(app, sh('mv config config.bak; echo new > config'));
+  });
+
   test('files with odd names', async () => {
     const names = [
       '-rf',

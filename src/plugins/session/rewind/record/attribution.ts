@@ -57,13 +57,15 @@ function pairRenames(drafts: readonly Draft[]): void {
     ({ before, after, by }) => before && !before.unsaved && !after && by !== 'user',
   );
   const creations = drafts.filter(({ before, by }) => !before && by === 'shell');
-  const deleted = new Set(deletions.map(({ before }) => before?.id));
+  const displaced = new Set(drafts.flatMap(({ before, by }) => (before && by !== 'user' ? before.id : [])));
   const created = new Set(creations.map(({ after }) => after?.id));
   for (const deletion of deletions) if (created.has(deletion.before?.id)) deletion.by = 'shell';
 
   // An old file under a new name was renamed and then edited, or it came from where no snapshot looks.
   const sources = deletions.filter(({ before, by }) => by === 'shell' && !created.has(before?.id));
-  const arrivals = creations.filter(({ after, old }) => old && !after?.unsaved && !deleted.has(after?.id));
+  const arrivals = creations.filter(
+    ({ after, old }) => old && after && !after.unsaved && !displaced.has(after.id),
+  );
   if (arrivals.length > sources.length) for (const arrival of arrivals) arrival.by = 'doubt';
 }
 
