@@ -315,20 +315,17 @@ test('a rewind names what it cannot restore', async () => {
   expect(fs.existsSync(outside) && fs.existsSync(app.at('.git/note'))).toBe(true);
 });
 
-// Nothing is closed to root.
-(process.getuid() === 0 ? test.skip : test)(
-  'a file that cannot be written is named, and can be tried again',
-  async () => {
-    const app = await start({ files: { 'dir/a': 'old\n', b: 'old\n', secret: 's' } });
-    fs.chmodSync(app.at('secret'), 0);
-    await app.turn('Run.', sh('echo new > dir/a; echo new > b'));
-    fs.chmodSync(app.at('dir'), 0o555);
-    const report = await app.rewind({ scope: 'files' });
-    fs.chmodSync(app.at('dir'), 0o755);
-    expect(report.files).toMatchObject([{ action: 'revert' }, { detail: 'not undone: permission denied' }]);
-    expect(fates(await app.rewind())).toEqual({ 'dir/a': 'revert' });
-  },
-);
+test('a file that cannot be written is named, and can be tried again', async () => {
+  const app = await start({ files: { a: 'old\n', b: 'old\n', secret: 's' } });
+  fs.chmodSync(app.at('secret'), 0);
+  await app.turn('Run.', sh('rm a; echo new > b'));
+  // Permissions would not stop root.
+  writeFiles(app.workspace, { 'a/mine': 'm' });
+  const report = await app.rewind({ scope: 'files' });
+  expect(report.files).toMatchObject([{ detail: 'not undone: directory not empty' }, { action: 'revert' }]);
+  fs.rmSync(app.at('a'), { recursive: true });
+  expect(fates(await app.rewind())).toEqual({ a: 'restore' });
+});
 
 test('a turn logs its changed files before it ends', async () => {
   const app = await start({ files: { 'src/cart.js': TEN_LINES, old: 'a\nb\n' } });
