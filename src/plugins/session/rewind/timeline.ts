@@ -12,6 +12,8 @@ export interface Sighting {
   changedAt: number[];
   /** The file is older than the checkpoint, whatever name it had then. */
   old?: boolean;
+  /** So is its last write. */
+  unwritten?: boolean;
 }
 
 /** One write by a file tool. */

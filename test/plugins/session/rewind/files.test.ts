@@ -276,6 +276,29 @@ describe('a rewind spares', () => {
     expect([app.read('.env'), app.read('db')]).toEqual(['A=1\nB=2\n', 'rows']);
   });
 
+  test.each([
+    'mv data/seed.csv seed.csv',
+    'mv data/seed.csv seed.csv; sed -i s/rows/rows/ seed.csv',
+    'mv data/deep/er/seed.csv seed.csv; sed -i s/rows/rows/ seed.csv',
+    'mv seed.log seed.csv; sed -i s/rows/rows/ seed.csv',
+    'mv data/seed.csv kept.csv; cp kept.csv seed.csv',
+  ])('the only copy of an ignored file after: %s', async (command) => {
+    const ignored = { 'data/seed.csv': 'rows', 'data/deep/er/seed.csv': 'rows', 'seed.log': 'rows' };
+    const files = { '.gitignore': 'data/\n*.log', 'old.txt': 'o', 'kept.csv': 'k', from: 'f', ...ignored };
+    const app = await start({ files });
+    await sleep(30);
+    await app.turn('Tidy.', sh(`${command}; rm old.txt; mv from to`));
+    expect(fates(await app.rewind())).toMatchObject({
+      'seed.csv': 'doubt',
+      'old.txt': 'restore',
+      to: 'delete',
+    });
+    expect([app.read('seed.csv'), app.read('kept.csv')]).toEqual([
+      'rows',
+      command.includes('kept') ? 'rows' : 'k',
+    ]);
+  });
+
   test('what a link in the place of a folder leads to', async () => {
     const app = await start({ files: { 'dir/changed': 'old\n', 'dir/gone': 'g\n' } });
     await app.turn('Run.', sh('cd dir; echo new > changed; rm gone; echo m > made'));

@@ -8,7 +8,7 @@ import type { Stretch, ToolWrite } from '../timeline.ts';
 import { byPath, isListed } from '../changes.ts';
 import { attribute, type Trail } from './attribution.ts';
 import { forgetSpans, readSpans } from './command-times.ts';
-import { sight } from './sighting.ts';
+import { mayHaveLeft, sight } from './sighting.ts';
 
 interface Comparison {
   from: Snapshot;
@@ -79,6 +79,7 @@ export async function settle(store: Store, session: Session, stretch: Stretch, e
   const steps = attribute(trailsOf(store, stretch, isCovered ? comparison : undefined), {
     commands,
     toolsOnly,
+    mayHaveLeft: () => isCovered && mayHaveLeft(store.files, stretch, comparison.from.extras),
   });
   session.append('checkpoint/end', {
     steps: steps.length > 0 ? store.objects.putJson(steps) : undefined,

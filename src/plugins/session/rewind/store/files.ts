@@ -39,7 +39,12 @@ export class Files {
   }
 
   names(folder: string): string[] {
-    return (ifExists(() => fs.readdirSync(this.locate(folder), 'buffer')) ?? []).map(pathFrom);
+    try {
+      return (ifExists(() => fs.readdirSync(this.locate(folder), 'buffer')) ?? []).map(pathFrom);
+    } catch (error) {
+      if (isDenied(error)) return [];
+      throw error;
+    }
   }
 
   /** The nearest folder above `path` that exists. */
