@@ -10,6 +10,8 @@ export const Config = v.strictObject({
   maxMebibytes: positive(2048),
   /** How long a call, or the end of a turn, waits for its snapshot. */
   waitSeconds: positive(30),
+  /** In a pause this long, a person may have changed files. */
+  idleSeconds: positive(0.5),
   keepDays: positive(30),
   /** Patterns that count as if every .gitignore began with them. */
   ignore: v.optional(v.array(v.string()), ['node_modules/', '.venv/', '__pycache__/']),

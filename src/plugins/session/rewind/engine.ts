@@ -20,7 +20,11 @@ export function startEngine(ctx: Context, config: Config, timelineOf: (session: 
     stop: () => store.close(),
     recorderOf(agent: Agent): Recorder {
       let recorder = recorders.get(agent);
-      if (!recorder) recorders.set(agent, (recorder = new Recorder(agent, timelineOf(agent.session), store)));
+      if (!recorder)
+        recorders.set(
+          agent,
+          (recorder = new Recorder(agent, timelineOf(agent.session), store, config.idleSeconds * 1000)),
+        );
       return recorder;
     },
     rewinderOf: (session: Session) => new Rewinder(session, timelineOf(session), store),

@@ -54,12 +54,10 @@ export default definePlugin({
       const { block } = data.chunk;
       const agent = agents.get(session);
       if (block.type !== 'tool-call' || !agent || isConfined(agent)) return;
-      const { open, points } = timelineOf(session);
-      if (open && open.point === points.at(-1)) return;
       const tools = ctx.get('tools')?.list(agent);
       if (!usuallyWrites(tools?.find(({ name }) => name === block.name))) return;
       load().then(
-        (engine) => engine.recorderOf(agent).prepare(),
+        (engine) => engine.recorderOf(agent).prepare(block.name),
         (error: unknown) => ctx.fiber.report(error),
       );
     });

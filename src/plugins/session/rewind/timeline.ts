@@ -39,7 +39,7 @@ declare module '../../../contracts/session.ts' {
   }
 }
 
-/** The agent's work from its first write after a message until that after the next one, or the turn's end. */
+/** The time between two snapshots. A message of the user's, a pause around a command and the turn's end each end one. */
 export type Stretch = LogEvents['checkpoint/start'] & {
   seq: number;
   turn: number;

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { describe, expect } from 'vitest';
+import { describe, expect, vi } from 'vitest';
 import { callsAll } from '../../../support/app.ts';
 import { makePlace, writeFiles } from '../../../support/folders.ts';
 import { testWithSandbox as test } from '../../../support/needs.ts';
@@ -247,6 +247,37 @@ describe('a rewind spares', () => {
     await app.turn('Edit.', edit('a.txt', 'line 2', 'agent'), app.afterUser(change, write('n.txt', 'n')));
     expect(fates(await app.rewind())).toEqual({ 'a.txt': 'revert', 'n.txt': 'delete', 'b.txt': 'yours' });
     expect([app.read('a.txt'), app.read('b.txt')]).toEqual([TEN_LINES.replace('line 9', 'mine'), 'mine\n']);
+  });
+
+  test('what the user changed in a pause between commands', async () => {
+    const app = await start({ files: { 'a.txt': TEN_LINES, 'old.txt': 'o' }, config: { idleSeconds: 0.05 } });
+    const thinking = async () => {
+      await vi.waitFor(() => expect(app.events('checkpoint/end')).not.toEqual([]), { timeout: 30_000 });
+      app.save('a.txt', app.read('a.txt').replace('line 9', 'mine'));
+      app.save('notes.md', 'note\n');
+      fs.rmSync(app.at('old.txt'));
+      return sh('sed -i "s/line 5/format/; s/note/Note/" a.txt notes.md; echo > made/x');
+    };
+    await app.turn('Run.', sh('sed -i "s/line 2/agent/" a.txt; mkdir made'), thinking);
+    expect(app.service.points(app.session)).toMatchObject([{ files: 4 }]);
+    expect(fates(await app.rewind())).toMatchObject({ 'a.txt': 'revert', 'old.txt': 'yours' });
+    expect(fs.readdirSync(app.workspace).map((path) => app.read(path))).toEqual([
+      TEN_LINES.replace('line 9', 'mine'),
+      'note\n',
+    ]);
+  });
+
+  test('what the user changed while the first command waited', async () => {
+    const app = await start({ files: { 'a.txt': TEN_LINES }, config: { idleSeconds: 0.05 } });
+    app.ctx.on('llm/stream', async function* (_, next) {
+      yield* next();
+      if (app.requests.length > 1) return;
+      await sleep(600);
+      app.save('a.txt', TEN_LINES.replace('line 9', 'mine'));
+    });
+    await app.turn('Run.', sh('sed -i "s/line 2/agent/" a.txt'));
+    await app.rewind();
+    expect(app.read('a.txt')).toBe(TEN_LINES.replace('line 9', 'mine'));
   });
 
   test('a change in doubt unless it is included, and a file that is skipped', async () => {

@@ -32,7 +32,9 @@ export function pictureOf(root, { withGit = false } = {}) {
 /** Boots the tree with the rewind row set to `config`, and adds short ways to drive it. */
 export async function start({ config = {}, ...options } = {}) {
   const model = [];
-  const app = await boot({ ...options, model, rows: [{ id: 'rewind', config }] });
+  // A busy machine must not make pauses where a test has none.
+  const rows = [{ id: 'rewind', config: { idleSeconds: 60, ...config } }];
+  const app = await boot({ ...options, model, rows });
   const service = app.ctx.get('rewind');
   const { session } = app.agent;
   const request = ({ back = 1, ...rest } = {}) => ({

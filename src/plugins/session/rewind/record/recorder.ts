@@ -14,7 +14,7 @@ import { watchWrite } from './tool-write.ts';
 
 const LOGGED_FILES = 1000;
 
-/** The snapshot for the writes that follow one message. */
+/** The snapshot with which a stretch begins. */
 interface Opening {
   point?: RewindPoint;
   at: number;
@@ -37,32 +37,83 @@ export class Recorder {
   readonly #agent: Agent;
   readonly #timeline: Timeline;
   readonly #store: Store;
+  readonly #idleMs: number;
+  readonly #commandTools = new Set<string>();
   #opening?: Opening;
+  #starting = Promise.resolve();
+  #running = 0;
+  /** When the last command ended, or the last snapshot that a call asked for. */
+  #busyUntil = Infinity;
+  #pause?: NodeJS.Timeout;
+  /** The files that earlier stretches of one point have counted. */
+  #counted = { point: undefined as RewindPoint | undefined, paths: new Set<string>() };
   /** The open stretch, if this recorder began it. */
   #own?: { toolsOnly: boolean; times?: CommandTimes };
 
-  constructor(agent: Agent, timeline: Timeline, store: Store) {
+  constructor(agent: Agent, timeline: Timeline, store: Store, idleMs: number) {
     this.#agent = agent;
     this.#timeline = timeline;
     this.#store = store;
+    this.#idleMs = idleMs;
   }
 
-  prepare(): Opening {
-    const point = this.#timeline.points.at(-1);
-    if (!this.#opening || this.#opening.point !== point)
-      this.#opening = { point, at: Date.now(), shot: this.#store.snapshot() };
-    return this.#opening;
+  /** A command would hide what the user changed in the pause before it, so it then gets a new snapshot. */
+  prepare(tool: string): Opening {
+    const followsPause = this.#commandTools.has(tool) && Date.now() - this.#busyUntil >= this.#idleMs;
+    const last = this.#opening;
+    if (last && last.point === this.#timeline.points.at(-1) && !(followsPause && this.#canSplit)) return last;
+    const opening = this.#open();
+    this.#busyUntil = Infinity;
+    void opening.shot.then(() => (this.#busyUntil = Date.now()));
+    return opening;
   }
 
   async record(call: ValidToolCall, run: () => Promise<unknown>): Promise<unknown> {
-    const opening = this.prepare();
-    if (!opening.started) {
-      const shot = await unlessAborted(opening.shot, call.signal);
-      opening.started ??= this.#start(opening.at, shot).catch((error: unknown) => this.#complain(error));
+    const isCommand = call.escalation?.command !== undefined;
+    if (isCommand) this.#commandTools.add(call.tool.name);
+    const opening = this.prepare(call.tool.name);
+    clearTimeout(this.#pause);
+    this.#running++;
+    try {
+      if (!opening.started) this.#begin(opening, await unlessAborted(opening.shot, call.signal));
+      await opening.started;
+      call.signal.throwIfAborted();
+      return await this.#watch(call, run);
+    } finally {
+      if (isCommand) this.#busyUntil = Date.now();
+      if (--this.#running === 0 && this.#own?.toolsOnly === false)
+        this.#pause = setTimeout(() => this.#splitAtPause(), this.#idleMs).unref();
     }
-    await opening.started;
-    call.signal.throwIfAborted();
+  }
 
+  get #canSplit(): boolean {
+    return this.#running === 0 && !this.#timeline.open?.uncovered;
+  }
+
+  #open(): Opening {
+    clearTimeout(this.#pause);
+    return (this.#opening = {
+      point: this.#timeline.points.at(-1),
+      at: Date.now(),
+      shot: this.#store.snapshot(),
+    });
+  }
+
+  /** Stretches begin one after another, in the order of their snapshots. */
+  #begin(opening: Opening, shot: Shot | Promise<Shot>): void {
+    opening.started ??= this.#starting = this.#starting
+      .then(async () => this.#start(opening.at, await shot))
+      .catch((error: unknown) => this.#complain(error));
+  }
+
+  /** Closes the account of the commands so far, so that what changes in the rest of the pause is the user's. */
+  #splitAtPause(): void {
+    if (!this.#canSplit) return;
+    const opening = this.#open();
+    this.#begin(opening, opening.shot);
+  }
+
+  async #watch(call: ValidToolCall, run: () => Promise<unknown>): Promise<unknown> {
     const [own, stretch] = [this.#own, this.#timeline.open];
     if (!own || !stretch) return run();
     const { command, writes = [] } = call.escalation ?? {};
@@ -83,7 +134,8 @@ export class Recorder {
   }
 
   async endTurn(): Promise<void> {
-    await this.#opening?.started;
+    clearTimeout(this.#pause);
+    await this.#starting;
     this.#opening = undefined;
     if (!this.#own) return;
     try {
@@ -113,8 +165,10 @@ export class Recorder {
     const [own, stretch] = [this.#own, this.#timeline.open];
     this.#own = undefined;
     own?.times?.close();
-    if (stretch)
-      await settle(this.#store, this.#agent.session, stretch, { closing, toolsOnly: own?.toolsOnly });
+    if (!stretch) return;
+    if (this.#counted.point !== stretch.point) this.#counted = { point: stretch.point, paths: new Set() };
+    const ending = { closing, toolsOnly: own?.toolsOnly, counted: this.#counted.paths };
+    await settle(this.#store, this.#agent.session, stretch, ending);
   }
 
   /** The agent's work goes on without a checkpoint, and the user is told. */

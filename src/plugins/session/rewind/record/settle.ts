@@ -69,6 +69,8 @@ export interface Ending {
   closing?: Shot;
   /** The process that saw the whole stretch knows that only file tools ran. */
   toolsOnly?: boolean;
+  /** Files that are not counted again. This stretch's are added. */
+  counted?: Set<string>;
 }
 
 export async function settle(store: Store, session: Session, stretch: Stretch, ending: Ending = {}) {
@@ -81,9 +83,12 @@ export async function settle(store: Store, session: Session, stretch: Stretch, e
     toolsOnly,
     mayHaveLeft: () => isCovered && mayHaveLeft(store.files, stretch, comparison.from.extras),
   });
+  const { counted = new Set() } = ending;
+  const countedBefore = counted.size;
+  for (const { path } of steps.filter(isListed)) counted.add(path);
   session.append('checkpoint/end', {
     steps: steps.length > 0 ? store.objects.putJson(steps) : undefined,
-    files: byPath(steps.filter(isListed)).size,
+    files: counted.size - countedBefore,
     commands: commands.length > 0,
     uncovered: isCovered || toolsOnly ? undefined : comparison,
   });

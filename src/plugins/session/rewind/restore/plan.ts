@@ -109,6 +109,14 @@ export function planFiles(store: Store, wishes: readonly Wish[]): FilePlan[] {
       return leave(wish, 'unsaved', `not undone: ${messageOf(error)}`);
     }
   });
+  // A folder that the agent made empty, and filled later, goes with its files too.
+  const made = new Map(wishes.map(({ path, changes: [first] }) => [path, !first?.before && first]));
+  for (const { change } of plans)
+    while (change && !change.after && change.createdIn) {
+      const folder = made.get(change.createdIn);
+      if (!folder) break;
+      change.createdIn = folder.createdIn;
+    }
   const makesWay = ({ change }: FilePlan) => change && (!change.after || isFolder(change.after));
   const cleared = new Set(plans.filter(makesWay).map(({ file }) => file.path));
   return plans.map((plan) => {
