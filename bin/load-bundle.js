@@ -12,22 +12,28 @@ const cacheFolder = join(home, 'cache', 'code', `${process.version}-${process.ar
 const REFRESH_AFTER_SECONDS = 0.5;
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
-const chunks = new Map();
+const scripts = new Map();
+const modules = new Map();
+let index;
 
-/** A chunk's name holds the hash of its content, which makes it the cache key: V8 compares only lengths. */
-function loadChunk(name) {
-  if (chunks.has(name)) return chunks.get(name).module.exports;
+/** A script holds one or more chunks, and its name is the hash of its content. */
+function loadScript(name) {
   const filename = join(dist, name);
   const cachedData = readCache(name);
   const script = new Script(fs.readFileSync(filename, 'utf8'), { filename, cachedData });
-  const module = { exports: {} };
-  chunks.set(name, {
-    module,
-    script,
-    cachedBytes: script.cachedDataRejected ? 0 : (cachedData?.length ?? 0),
-  });
-  script.runInThisContext()(module, requireFromChunk, filename, (url) => import(url));
-  return module.exports;
+  const cachedBytes = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
+  scripts.set(name, { script, filename, cachedBytes, chunks: script.runInThisContext() });
+}
+
+function loadChunk(name) {
+  if (!modules.has(name)) {
+    const file = index.files[name];
+    if (!scripts.has(file)) loadScript(file);
+    const { chunks, filename } = scripts.get(file);
+    modules.set(name, { exports: {} });
+    chunks[name](modules.get(name), requireFromChunk, filename, (url) => import(url));
+  }
+  return modules.get(name).exports;
 }
 
 const requireFromChunk = (id) => (id.startsWith('./') ? loadChunk(id.slice(2)) : require(id));
@@ -43,7 +49,7 @@ function readCache(name) {
 function saveCaches() {
   const refresh = process.uptime() > REFRESH_AFTER_SECONDS;
   try {
-    for (const [name, { script, cachedBytes }] of chunks) {
+    for (const [name, { script, cachedBytes }] of scripts) {
       if (cachedBytes && !refresh) continue;
       const data = script.createCachedData();
       if (data.length > cachedBytes * 1.05) writeCache(name, data);
@@ -64,16 +70,17 @@ function writeCache(name, data) {
 function pruneCaches() {
   for (const name of fs.readdirSync(cacheFolder)) {
     const path = join(cacheFolder, name);
-    if (!chunks.has(name) && Date.now() - fs.statSync(path).mtimeMs > KEEP_MS) fs.rmSync(path);
+    if (!scripts.has(name) && Date.now() - fs.statSync(path).mtimeMs > KEEP_MS) fs.rmSync(path);
   }
 }
 
 exports.loadMain = () => {
-  const pointer = join(dist, 'main.txt');
-  if (!fs.existsSync(pointer)) {
+  const indexFile = join(dist, 'index.json');
+  if (!fs.existsSync(indexFile)) {
     console.error(`dsh is not built yet. Run "npm run build" in ${join(dist, '..')}.`);
     process.exit(2);
   }
   process.once('exit', saveCaches);
-  return loadChunk(fs.readFileSync(pointer, 'utf8'));
+  index = JSON.parse(fs.readFileSync(indexFile, 'utf8'));
+  return loadChunk(index.main);
 };

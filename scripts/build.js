@@ -1,10 +1,10 @@
 // Builds dist/: a main chunk, and one more for each part that is loaded on first use.
-import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { build, transform } from 'esbuild';
+import { join } from 'node:path';
+import { build } from 'esbuild';
 import { generateBuiltins } from './build/builtins.js';
 import { inkPlugins } from './build/ink.js';
+import { pack } from './build/pack.js';
 
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const target = 'node20.19';
@@ -29,29 +29,11 @@ const withoutCodeLoaders = {
   },
 };
 
-/** esbuild splits only ES modules, and V8 caches only scripts, so each chunk is converted afterwards. */
-async function toScript(text) {
-  const { code } = await transform(text, {
-    format: 'cjs',
-    target,
-    minifyWhitespace: true,
-    supported: { 'dynamic-import': false },
-    define: { 'import.meta.url': '__filename' },
-  });
-  return `(function (module, require, __filename, __importUrl) {"use strict";${code}\n})`;
-}
-
 generateBuiltins();
-// Chunk names key the code cache, so they must also change when the conversion above does.
-const recipe = createHash('sha256')
-  .update(readFileSync(import.meta.filename))
-  .digest('hex')
-  .slice(0, 4);
-const { outputFiles } = await build({
+const result = await build({
   entryPoints: { main: 'src/cli/main.ts' },
   outdir: 'dist',
-  entryNames: `[name]-[hash]${recipe}`,
-  chunkNames: `chunk-[hash]${recipe}`,
+  chunkNames: '[hash]',
   bundle: true,
   splitting: true,
   format: 'esm',
@@ -64,16 +46,15 @@ const { outputFiles } = await build({
   define: { 'process.env.NODE_ENV': '"production"' },
   plugins: [importThroughLoader, withoutCodeLoaders, ...inkPlugins],
   write: false,
+  metafile: true,
   logLevel: 'warning',
 });
 
-const chunks = await Promise.all(
-  outputFiles.map(async ({ path, text }) => [basename(path), await toScript(text)]),
-);
+const { scripts, index } = await pack(result, target);
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
-for (const [name, script] of chunks) writeFileSync(join('dist', name), script);
-writeFileSync('dist/main.txt', chunks.find(([name]) => name.startsWith('main-'))[0]);
+for (const [file, script] of scripts) writeFileSync(join('dist', file), script);
+writeFileSync('dist/index.json', JSON.stringify(index));
 
 // The Windows sandbox starts each command through a program of its own.
 await build({

@@ -7,31 +7,38 @@ import type { Message } from './message.ts';
 /** An adapter may rewrite the closing brackets and the last message from one request to the next. */
 const UNSETTLED_PARTS = 2;
 
-const sharedLength = <T>(known: readonly T[], next: readonly T[]): number => {
-  const firstChanged = known.findIndex((item, index) => item !== next[index]);
-  return firstChanged === -1 ? known.length : firstChanged;
-};
+const startsWith = <T>(list: readonly T[], prefix: readonly T[]): boolean =>
+  prefix.every((item, index) => item === list[index]);
 
 /** Hashes one session's requests in turn, paying only for what each adds to the one before. */
 export class RequestHasher {
-  #messages: readonly Message[] = [];
-  readonly #links: string[] = [];
+  #messages: readonly Message[];
+  #link: string;
   #settledParts: readonly Buffer[] = [];
   #settled: Hash = createHash('sha256');
 
+  /** `link` is the last link of `messages`, if that is known already. */
+  constructor(messages: readonly Message[] = [], link = '') {
+    this.#messages = messages;
+    this.#link = link;
+  }
+
+  get link(): string {
+    return this.#link;
+  }
+
   /** Each link is `sha256(previous link + message JSON)`, and the hash is `sha256(last link + header JSON)`. */
   request({ header, messages }: ModelRequest): string {
-    const links = this.#links;
-    links.length = sharedLength(this.#messages, messages);
-    for (const message of messages.slice(links.length))
-      links.push(sha256((links.at(-1) ?? '') + JSON.stringify(message)));
+    const known = startsWith(messages, this.#messages) ? this.#messages.length : 0;
+    const extend = (link: string, message: Message) => sha256(link + JSON.stringify(message));
+    this.#link = messages.slice(known).reduce(extend, known > 0 ? this.#link : '');
     this.#messages = messages;
-    return sha256((links.at(-1) ?? '') + JSON.stringify(header));
+    return sha256(this.#link + JSON.stringify(header));
   }
 
   /** The SHA-256 of the parts, joined. */
   body(parts: readonly Buffer[]): string {
-    if (sharedLength(this.#settledParts, parts) < this.#settledParts.length) {
+    if (!startsWith(parts, this.#settledParts)) {
       this.#settledParts = [];
       this.#settled = createHash('sha256');
     }

@@ -51,8 +51,8 @@ export interface CoreLogEvents {
   'tool/result': StepPosition & { message: Message; error?: { name: string; code: string }; meta?: Card };
   'request/header': { header: RequestHeader; reason: 'initial' | 'resume' | 'change' };
   'request/context': ModelInfo;
-  /** A step's request: the last header, and the history as it stands. */
-  'request/sent': StepPosition & RequestProof;
+  /** A step's request: the last header, and the history as it stands, whose hash chain has `length` links. */
+  'request/sent': StepPosition & RequestProof & { length: number; link: string };
   /** A request beside the conversation, as for a summary. A number stands for the message at that `seq`. */
   'request/aside': RequestProof & { header: RequestHeader; messages: readonly (number | Message)[] };
   'session/end-seed': Record<string, never>;

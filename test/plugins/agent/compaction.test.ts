@@ -134,6 +134,16 @@ test('compacting on request takes a focus, and undoing it after a resume keeps w
   expectProof(app, [...first.sent, ...app.sent]);
 });
 
+test('a compaction between the last request and a resume still gives provable requests', async () => {
+  const first = await working(lookups(3, 4000));
+  await first.prompt(TASK);
+  await first.compaction.compact(first.agent);
+  await first.close();
+  const app = await working([], { place: first.place, resume: first.agent.id });
+  await app.prompt('later');
+  expectProof(app, [...first.sent, ...app.sent]);
+});
+
 test('recall finds what pruning and summaries hid, and reads it whole', async () => {
   const replies = [...lookups(1, 20_000), ...lookups(25, 4000, 1)];
   const app = await working(replies);

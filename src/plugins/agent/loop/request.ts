@@ -18,6 +18,17 @@ function logHeader(session: Session, header: RequestHeader): RequestHeader {
   return session.append('request/header', { header, reason }).data.header;
 }
 
+/** Takes up the chain where the log left it, unless the history has been rewritten since. */
+function resumeHasher(session: Session): RequestHasher {
+  const last = session.last('request/sent');
+  if (!last || last.seq < (session.last('surface/restore')?.seq ?? 0)) return new RequestHasher();
+  const sent = session
+    .surface()
+    .filter(({ seq }) => seq < last.seq)
+    .map(({ message }) => message);
+  return sent.length === last.data.length ? new RequestHasher(sent, last.data.link) : new RequestHasher();
+}
+
 function logRequest(ctx: Context, { agent, turn, step, signal }: StepContext, model: PinnedModel): ModelCall {
   const { session } = agent;
   const { config, adapterDefaults, adapter, info } = model;
@@ -27,14 +38,15 @@ function logRequest(ctx: Context, { agent, turn, step, signal }: StepContext, mo
 
   const request = { header, messages: session.deriveMessages() };
   const body = model.encode(request);
-  const hasher = hashers.get(session) ?? new RequestHasher();
+  const hasher = hashers.get(session) ?? resumeHasher(session);
   hashers.set(session, hasher);
+  const proof = { hash: hasher.request(request), adapter, bodyHash: hasher.body(body) };
   session.append('request/sent', {
     turn,
     step,
-    hash: hasher.request(request),
-    adapter,
-    bodyHash: hasher.body(body),
+    ...proof,
+    length: request.messages.length,
+    link: hasher.link,
   });
   session.write();
   return { ...request, body, signal };

@@ -88,17 +88,20 @@ function wireMessages(message: Message, header: RequestHeader): object[] {
   ];
 }
 
+/** `,a,b` is made from `[a,b]` in place, which spares a copy of every message on resume. */
+function encodeEntries(entries: readonly object[]): Buffer {
+  const bytes = Buffer.from(JSON.stringify(entries));
+  bytes.write(',');
+  return bytes.subarray(0, entries.length > 0 ? -1 : 0);
+}
+
 export function encode({ header, messages }: ModelRequest): Buffer[] {
   const cache = encoded.get(header) ?? { head: encodeHead(header), messages: new WeakMap<Message, Buffer>() };
   encoded.set(header, cache);
   const parts = messages.map((message) => {
     let part = cache.messages.get(message);
     if (!part) {
-      part = Buffer.from(
-        wireMessages(message, header)
-          .map((entry) => `,${JSON.stringify(entry)}`)
-          .join(''),
-      );
+      part = encodeEntries(wireMessages(message, header));
       cache.messages.set(message, part);
     }
     return part;
