@@ -9,7 +9,7 @@ const dist = join(__dirname, '..', 'dist');
 const home = resolve(process.env.DSH_HOME || join(require('node:os').homedir(), '.dsh'));
 const cacheFolder = join(home, 'cache', 'code', `${process.version}-${process.arch}`);
 // A longer run has compiled more functions, and does not notice the time that saving them takes.
-const REFRESH_AFTER_SECONDS = 0.5;
+const REFRESH_AFTER_SECONDS = 0.08;
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
 const scripts = new Map();
@@ -36,7 +36,11 @@ function loadChunk(name) {
   return modules.get(name).exports;
 }
 
-const requireFromChunk = (id) => (id.startsWith('./') ? loadChunk(id.slice(2)) : require(id));
+function requireFromChunk(id) {
+  if (id.startsWith('./')) return loadChunk(id.slice(2));
+  // Many chunks import it, and nothing needs it before the first tool call.
+  return id === 'node:child_process' ? new Proxy({}, { get: (_, name) => require(id)[name] }) : require(id);
+}
 
 function readCache(name) {
   try {
@@ -52,7 +56,7 @@ function saveCaches() {
     for (const [name, { script, cachedBytes }] of scripts) {
       if (cachedBytes && !refresh) continue;
       const data = script.createCachedData();
-      if (data.length > cachedBytes * 1.05) writeCache(name, data);
+      if (data.length > cachedBytes * 1.01) writeCache(name, data);
     }
     if (refresh) pruneCaches();
   } catch {
