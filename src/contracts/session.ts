@@ -13,6 +13,8 @@ export interface SessionHeader {
   createdAt: number;
   cwd: string;
   parentSession?: string;
+  /** The parent, its parent and so on, whose saved output the copied events may name. */
+  ancestors?: string[];
   seedLength?: number;
 }
 
@@ -165,3 +167,6 @@ declare module '../kernel/declarations.ts' {
     'session/flush'(session: Session): Awaitable<void>;
   }
 }
+
+export const ancestorsOf = ({ ancestors, parentSession }: SessionHeader): string[] =>
+  ancestors ?? (parentSession === undefined ? [] : [parentSession]);

@@ -1,5 +1,6 @@
 import type { LogWriter } from '../../../contracts/session-store.ts';
 import {
+  ancestorsOf,
   LOG_VERSION,
   type Fold,
   type Session,
@@ -67,6 +68,7 @@ export default definePlugin({
         const header = {
           ...newHeader(),
           parentSession: id,
+          ancestors: [id, ...ancestorsOf(parent.header)],
           seedLength: seedLengthOf(parent, length, midTurn),
         };
         await copySeed(parent, store.create(header), header.seedLength);
