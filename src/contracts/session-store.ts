@@ -108,6 +108,6 @@ declare module '../kernel/declarations.ts' {
   }
   interface ParallelEvents {
     /** Remove what you keep about it. `workspaceData` is its workspace's, which need not be this one. */
-    'session/deleted'(session: { id: string; workspaceData: string }): Awaitable<void>;
+    'session/deleted'(session: { id: string; workspaceData: string; forks: string[] }): Awaitable<void>;
   }
 }

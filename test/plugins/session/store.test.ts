@@ -166,7 +166,7 @@ test('deleting refuses an open session, then removes its log and output and tell
   await expect(ctx.get('sessionStore').delete(id)).rejects.toMatchObject({ code: 'SESSION_LOCKED' });
   await user.close();
   await ctx.get('sessionStore').delete(id);
-  expect(heard).toEqual([{ id, workspaceData }]);
+  expect(heard).toEqual([{ id, workspaceData, forks: [] }]);
   const paths = [path, join(workspaceData, 'output', id), join(workspaceData, 'output/kept')];
   expect(paths.map(existsSync)).toEqual([false, false, true]);
   expect(readFileSync(catalogOf(place), 'utf8')).not.toContain('secret');

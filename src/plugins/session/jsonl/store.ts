@@ -10,7 +10,7 @@ import {
   type SessionSummary,
   type StoredSession,
 } from '../../../contracts/session-store.ts';
-import type { LogEvent, SessionHeader } from '../../../contracts/session.ts';
+import { ancestorsOf, type LogEvent, type SessionHeader } from '../../../contracts/session.ts';
 import { savedOutputFolder } from '../../../contracts/spill.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { realFolder } from '../../../util/real-path.ts';
@@ -113,6 +113,7 @@ export class JsonlStore implements SessionStore {
     const workspaceData = dirname(path);
     // Throws for a file that is not ours.
     openReader(path, id);
+    const forks = this.#forksOf(id);
     const release = this.#layout.lock(place, 'Close it there first.');
     try {
       rmSync(savedOutputFolder({ workspaceData }, id), { recursive: true, force: true });
@@ -121,7 +122,17 @@ export class JsonlStore implements SessionStore {
     } finally {
       release();
     }
-    await this.#ctx.parallel('session/deleted', { id, workspaceData });
+    await this.#ctx.parallel('session/deleted', { id, workspaceData, forks: forks.map(({ id }) => id) });
+  }
+
+  #forksOf(id: string): LogPlace[] {
+    return this.#inventory.list().filter((place) => {
+      try {
+        return ancestorsOf(openReader(this.#layout.pathOf(place), place.id).header).includes(id);
+      } catch {
+        return false; // Without a header, it cannot be resumed.
+      }
+    });
   }
 
   #exists(place: LogPlace): boolean {

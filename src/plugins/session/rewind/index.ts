@@ -66,6 +66,7 @@ export default definePlugin({
       mayWrite(call) ? (await load()).recorderOf(call.agent).record(call, next) : next(),
     );
     ctx.on('agent/turn-ending', async (agent) => (await loading)?.recorderOf(agent).endTurn());
+    ctx.on('session/deleted', async (deleted) => (await import('./store/users.ts')).removeUser(deleted));
 
     ctx.provide('rewind', {
       points(session) {

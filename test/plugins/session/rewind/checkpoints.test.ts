@@ -164,3 +164,17 @@ test('old checkpoints and abandoned stores are pruned, and what is current stays
   expect(report.caveats[0]).toBe('The checkpoint of turn 1 has expired, so its changes stay.');
   expect([app.read('kept'), app.read('a')]).toEqual(['kept\n', 'new\n']);
 });
+
+test('a store goes with the last session that needs it, even one that has moved', async () => {
+  const first = await start({ files: { a: 'old\n' } });
+  await first.turn('One.', sh('echo new > a'));
+  await first.close();
+  const place = { ...first.place, workspace: `${first.workspace}-moved` };
+  fs.renameSync(first.workspace, place.workspace);
+  const other = await start({ place });
+  const fork = await other.ctx.get('sessions').fork(first.agent.id);
+  await other.ctx.get('sessionStore').delete(first.agent.id);
+  expect(fs.existsSync(copyOfOld(first))).toBe(true);
+  await other.ctx.get('sessionStore').delete(fork);
+  expect(fs.existsSync(storeOf(first))).toBe(false);
+});

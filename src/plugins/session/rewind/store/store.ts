@@ -14,8 +14,7 @@ import { gitIn, prepareStore, type Git } from './git.ts';
 import { Objects } from './objects.ts';
 import { prune } from './prune.ts';
 import { unlessTooLarge } from './too-large.ts';
-
-const FOLDER = 'checkpoints';
+import { STORE_FOLDER } from './users.ts';
 
 /** A snapshot's id, or why there is none. */
 export type Shot = { id: string; missing?: undefined } | { id?: undefined; missing: string };
@@ -41,7 +40,7 @@ export class Store {
   constructor(host: Host, config: Config, warn: (text: string) => void) {
     const { workspace, home, workspaceData } = host;
     const { signal } = this.#closing;
-    const store = join(workspaceData, FOLDER);
+    const store = join(workspaceData, STORE_FOLDER);
     const objects = new Objects(store);
     const files = new Files(workspace, objects, config.maxFileMebibytes * MEBIBYTE);
     const git = gitIn({ program: config.git, searchPath: trustedPath(host), store, workspace, signal });
@@ -68,7 +67,7 @@ export class Store {
 
   /** Lets a session that began in another folder find its checkpoints. */
   alsoReadThoseOf(workspace: string): void {
-    this.objects.alsoRead(join(workspaceFolder(this.#home, workspace), FOLDER));
+    this.objects.alsoRead(join(workspaceFolder(this.#home, workspace), STORE_FOLDER));
   }
 
   /** Never rejects. One that takes too long goes on in the background, which makes the next one quick. */
