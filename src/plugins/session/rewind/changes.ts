@@ -20,6 +20,8 @@ const RUNS_LATER = [
   /(?:^|\/)\.(?:profile|bashrc|bash_profile|zshrc|zshenv|zprofile)$/,
 ];
 
+const isRunLater = (path: string) => RUNS_LATER.some((pattern) => pattern.test(path));
+
 /** In the order of the paths. Each keeps the order of its items. */
 export function byPath<T extends { path: string }>(items: readonly T[]): Map<string, T[]> {
   const groups = new Map<string, T[]>();
@@ -73,9 +75,9 @@ export function lineCounter(objects: Objects): (changes: readonly Change[]) => L
   };
 }
 
-/** Whether a summary shows it. What commands do to ignored files is left out. */
+/** Whether a summary shows it. What commands do to ignored files is left out, unless they run later. */
 export const isListed = (step: Step): boolean =>
-  isAgents(step) && (step.after ?? step.before)?.unsaved !== 'ignored';
+  isAgents(step) && ((step.after ?? step.before)?.unsaved !== 'ignored' || isRunLater(step.path));
 
 export function changedFiles(objects: Objects, { stretches }: Timeline, turn: number): ChangedFile[] {
   const steps = stretches.flatMap((stretch) => (stretch.turn === turn && stepsOf(objects, stretch)) || []);
@@ -85,7 +87,7 @@ export function changedFiles(objects: Objects, { stretches }: Timeline, turn: nu
     if (runs.length === 0) return [];
     const change = !runs.at(-1)?.after ? 'deleted' : runs[0]?.before ? 'modified' : 'added';
     const byShell = own.some(({ by }) => by === 'shell');
-    const runsLater = change !== 'deleted' && RUNS_LATER.some((pattern) => pattern.test(path));
+    const runsLater = change !== 'deleted' && isRunLater(path);
     return [
       { path, change, ...countLines(runs), ...(byShell && { byShell }), ...(runsLater && { runsLater }) },
     ];

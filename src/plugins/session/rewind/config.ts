@@ -2,6 +2,9 @@ import * as v from 'valibot';
 
 const positive = (fallback: number) => v.optional(v.pipe(v.number(), v.gtValue(0)), fallback);
 
+const GENERATED = ['node_modules/', '.venv/', '__pycache__/'];
+const SECRETS = ['.env*', '*.pem', '*.key', '*.p12', '*.pfx', 'id_rsa', 'id_dsa', 'id_ecdsa', 'id_ed25519'];
+
 export const Config = v.strictObject({
   /** Git packs what is larger than 512 MiB, and the store reads only loose objects. */
   maxFileMebibytes: v.optional(v.pipe(v.number(), v.gtValue(0), v.maxValue(256)), 10),
@@ -14,7 +17,7 @@ export const Config = v.strictObject({
   idleSeconds: positive(0.5),
   keepDays: positive(30),
   /** Patterns that count as if every .gitignore began with them. */
-  ignore: v.optional(v.array(v.string()), ['node_modules/', '.venv/', '__pycache__/']),
+  ignore: v.optional(v.array(v.string()), [...GENERATED, ...SECRETS]),
   git: v.optional(v.string(), 'git'),
 });
 

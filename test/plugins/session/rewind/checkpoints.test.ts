@@ -178,3 +178,26 @@ test('a store goes with the last session that needs it, even one that has moved'
   await other.ctx.get('sessionStore').delete(fork);
   expect(fs.existsSync(storeOf(first))).toBe(false);
 });
+
+test.each([
+  { '.config/git/ignore': '*.secret\r\n' },
+  { '.gitconfig': '[core]\nexcludesFile = ~/global', global: '*.secret' },
+])('secrets and what git ignores globally are not copied, given %j', async (homeFiles) => {
+  const place = makePlace({ git: true, files: { 'tracked.secret': 't', '.env.example': 'e' } });
+  writeFiles(place.userHome, homeFiles);
+  writeFiles(place.workspace, { 'a.secret': 'old\n', 'sub/.env.local': 'old\n', 'tls.key': 'old\n' });
+  const app = await start({ place });
+  await app.turn(
+    'Go.',
+    sh('echo > tracked.secret; echo > .env.example; echo > .envrc'),
+    write('new.key', 'k'),
+  );
+  expect(fs.existsSync(copyOfOld(app))).toBe(false);
+  expect(app.events('turn/files')[0].files[1]).toMatchObject({ path: '.envrc', runsLater: true });
+  expect(fates(await app.rewind())).toEqual({
+    'tracked.secret': 'revert',
+    '.env.example': 'revert',
+    '.envrc': 'unsaved',
+    'new.key': 'delete',
+  });
+});

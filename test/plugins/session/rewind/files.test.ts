@@ -361,7 +361,7 @@ test('a rewind names what it cannot restore', async () => {
   const { files: named, caveats } = await app.rewind();
   expect(Object.fromEntries(named.map(({ path, detail }) => [path, detail]))).toEqual({
     big: 'not undone: it is larger than the limit for checkpoints',
-    '.venv': 'not undone: git ignores it',
+    '.venv': 'not undone: it is ignored',
     '.git/note': "not undone: it is git's own data",
     [outside]: 'not undone: it is outside the workspace',
   });

@@ -10,7 +10,7 @@ import type { Store } from '../store/store.ts';
 const LOCATE_EDIT_MS = 200;
 
 const NO_COPY: Record<Unsaved, string> = {
-  ignored: 'git ignores it',
+  ignored: 'it is ignored',
   large: 'it is larger than the limit for checkpoints',
   unreadable: 'it cannot be read',
   special: 'it is not a regular file',

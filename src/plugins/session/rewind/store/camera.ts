@@ -5,14 +5,19 @@ import { constants, linkSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../../../../util/errors.ts';
 import { randomId } from '../../../../util/ids.ts';
+import { realPath } from '../../../../util/real-path.ts';
 import { isFile } from './entry.ts';
 import { prepareStore, type Git } from './git.ts';
-import type { Repository } from './ignore-rules.ts';
+import { readSmall, type Repository } from './ignore-rules.ts';
 import { foldersAbove } from './names.ts';
 import { impliedMode, loadSnapshot, saveSnapshot, type Snapshot } from './snapshot.ts';
 import { Survey, type SurveyPlace } from './survey.ts';
 
-type Place = Omit<SurveyPlace, 'trackedAnyway'> & { store: string; git: Git };
+type Place = Omit<SurveyPlace, 'trackedAnyway' | 'ignored'> & {
+  store: string;
+  git: Git;
+  excludesFile: () => Promise<string>;
+};
 
 function usualModeIn({ toStore }: Survey): number {
   const plain = [...toStore.values()].filter((mode) => (mode & 0o100) === 0).sort((a, b) => a - b);
@@ -33,6 +38,7 @@ export class Camera {
   readonly #place: Place;
   readonly #indexes: string;
   readonly #tracked = new Map<string, Promise<Set<string>>>();
+  #excludesFile?: Promise<string>;
 
   constructor(place: Place) {
     this.#place = place;
@@ -71,9 +77,11 @@ export class Camera {
   }
 
   async #takeWith(index: string, last?: Snapshot): Promise<string> {
-    const { objects } = this.#place;
-    const trackedAnyway = (repository: Repository) => this.#trackedAnyway(repository);
-    const survey = new Survey({ ...this.#place, trackedAnyway }, last?.extras ?? new Map());
+    const { objects, config, excludesFile } = this.#place;
+    const global = readSmall(realPath(await (this.#excludesFile ??= excludesFile())));
+    const ignored = [...config.ignore, ...global.split(/\r?\n/)];
+    const trackedAnyway = (repository: Repository) => this.#trackedAnyway(repository, ignored);
+    const survey = new Survey({ ...this.#place, ignored, trackedAnyway }, last?.extras ?? new Map());
     await (last ? this.#surveyChanges(survey, index, last) : survey.visit(''));
 
     const isUnchanged = survey.toStore.size === 0 && survey.toDrop.length === 0;
@@ -120,9 +128,10 @@ export class Camera {
   }
 
   /** Reads the repository's index as plain data, under the store's settings. */
-  #trackedAnyway({ root, gitFolder }: Repository): Promise<Set<string>> {
-    const { git, config } = this.#place;
-    const excludes = config.ignore.map((pattern) => `--exclude=${pattern}`);
+  #trackedAnyway({ root, gitFolder }: Repository, ignored: readonly string[]): Promise<Set<string>> {
+    const { git } = this.#place;
+    // Given this way, a negation would outrank the .gitignore files.
+    const excludes = ignored.filter((line) => /^[^!#]/.test(line)).map((pattern) => `--exclude=${pattern}`);
     const args = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard', ...excludes];
     const withFolders = (path: string) => [path, ...foldersAbove(path)].map((part) => join(root, part));
     const tracked =

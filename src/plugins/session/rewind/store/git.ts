@@ -1,8 +1,8 @@
 // Runs git on the shadow store. It gets no variable and reads no config of the user's or of a repository's, so
 // there is no filter, hook or monitor for it to run.
 import { existsSync, mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
-import { devNull } from 'node:os';
-import { join } from 'node:path';
+import { devNull, homedir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { DshError } from '../../../../util/errors.ts';
 import { randomId } from '../../../../util/ids.ts';
@@ -18,6 +18,9 @@ const SETTINGS = Object.entries({
   'core.protectNTFS': false,
   'core.protectHFS': false,
 }).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+
+/** A config file may include a pipe. */
+const CONFIG_TIMEOUT_MS = 5000;
 
 /** These outrank every .gitattributes, so bytes are stored as they are. */
 const ATTRIBUTES = '* -text -eol -crlf -filter -ident -working-tree-encoding\n';
@@ -66,6 +69,28 @@ function fieldsOf(output: Buffer): string[] {
     start = end + 1;
   }
   return fields;
+}
+
+/** The user's global ignore file. Only this reads their config, and `git config` runs nothing that it names. */
+export async function globalExcludes(
+  { program, searchPath, workspace, signal }: GitPlace,
+  { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM, GIT_CONFIG_NOSYSTEM }: NodeJS.ProcessEnv,
+): Promise<string> {
+  const env = { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM, GIT_CONFIG_NOSYSTEM };
+  const { stdout, failed } = await execa(program, ['config', '--path', '--get', 'core.excludesFile'], {
+    cwd: workspace,
+    extendEnv: false,
+    env: { ...env, PATH: searchPath, HOME: homedir() },
+    stdin: 'ignore',
+    cancelSignal: signal,
+    timeout: CONFIG_TIMEOUT_MS,
+    cleanup: false,
+    reject: false,
+  });
+  return resolve(
+    workspace,
+    failed ? join(XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore') : stdout,
+  );
 }
 
 export const gitIn =

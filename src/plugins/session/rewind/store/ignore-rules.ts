@@ -19,7 +19,7 @@ interface Rules {
 export const routeFrom = (base: string, path: string): string => relative(base, path).replaceAll(sep, '/');
 
 /** Git, too, goes on without a file that it cannot read. A pipe of that name would never end. */
-function readSmall(path: string): string {
+export function readSmall(path: string): string {
   try {
     const stats = lstatSync(bytesOf(path));
     return stats.isFile() && stats.size < MEBIBYTE

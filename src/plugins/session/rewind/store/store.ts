@@ -10,7 +10,7 @@ import type { Config } from '../config.ts';
 import { Camera } from './camera.ts';
 import { MEBIBYTE } from './entry.ts';
 import { Files } from './files.ts';
-import { gitIn, prepareStore, type Git } from './git.ts';
+import { gitIn, globalExcludes, prepareStore, type Git } from './git.ts';
 import { Objects } from './objects.ts';
 import { prune } from './prune.ts';
 import { unlessTooLarge } from './too-large.ts';
@@ -43,7 +43,8 @@ export class Store {
     const store = join(workspaceData, STORE_FOLDER);
     const objects = new Objects(store);
     const files = new Files(workspace, objects, config.maxFileMebibytes * MEBIBYTE);
-    const git = gitIn({ program: config.git, searchPath: trustedPath(host), store, workspace, signal });
+    const gitPlace = { program: config.git, searchPath: trustedPath(host), store, workspace, signal };
+    const git = gitIn(gitPlace);
     this.workspace = workspace;
     this.folder = store;
     this.objects = objects;
@@ -59,6 +60,7 @@ export class Store {
       objects,
       files,
       git,
+      excludesFile: () => globalExcludes(gitPlace, host.inheritedEnv),
       config,
       signal,
     });

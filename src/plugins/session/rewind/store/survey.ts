@@ -27,6 +27,8 @@ export interface SurveyPlace {
   files: Files;
   objects: Objects;
   config: Config;
+  /** Patterns that apply in every folder. */
+  ignored: readonly string[];
   signal: AbortSignal;
   /** The files that a repository tracks although its rules ignore them, and their folders. All are absolute. */
   trackedAnyway(repository: Repository): Promise<ReadonlySet<string>>;
@@ -51,7 +53,7 @@ export class Survey {
   constructor(place: SurveyPlace, lastExtras: ReadonlyMap<string, Entry>) {
     this.#place = place;
     this.#lastExtras = lastExtras;
-    this.#rules = new IgnoreRules(place.workspace, place.config.ignore);
+    this.#rules = new IgnoreRules(place.workspace, place.ignored);
   }
 
   /** Only a folder whose own times have changed can have a new name in it. */
