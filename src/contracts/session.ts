@@ -168,5 +168,6 @@ declare module '../kernel/declarations.ts' {
   }
 }
 
+/** Folders are named for these, so a damaged header must not yield a path. */
 export const ancestorsOf = ({ ancestors, parentSession }: SessionHeader): string[] =>
-  ancestors ?? (parentSession === undefined ? [] : [parentSession]);
+  [ancestors ?? parentSession ?? []].flat().filter((id) => /^\w[^/\\]*$/.test(id));

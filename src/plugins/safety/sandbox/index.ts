@@ -13,6 +13,7 @@ import {
   type SandboxPolicy,
   type SandboxStatus,
 } from '../../../contracts/sandbox.ts';
+import { ancestorsOf } from '../../../contracts/session.ts';
 import { savedOutputFolder } from '../../../contracts/spill.ts';
 import { definePlugin, perCaller, type Context } from '../../../kernel/index.ts';
 import { scrubEnvironment } from '../../../util/environment.ts';
@@ -85,7 +86,10 @@ export default definePlugin({
       const survey = surveyed();
       const known = ungranted.get(agent);
       if (grants.length === 0 && known?.survey === survey && known.mode === mode) return known.policy;
-      const shown = [join(host.home, 'skills'), savedOutputFolder(host, agent.id)].map(realPath);
+      const outputs = [agent.id, ...ancestorsOf(agent.session.header)].map((id) =>
+        savedOutputFolder(host, id),
+      );
+      const shown = [join(host.home, 'skills'), ...outputs].map(realPath);
       const built = buildPolicy({ site: survey.site, readOnly: mode === 'read-only', grants, shown });
       const policy = scratch?.addTo(built, agent) ?? built;
       if (grants.length === 0) ungranted.set(agent, { survey, mode, policy });
