@@ -18,6 +18,7 @@ import { Inventory } from './inventory.ts';
 import { canBeId, Layout, type LogPlace } from './layout.ts';
 import { openReader, readEvents } from './reader.ts';
 import { noSession, resolveName } from './resolve.ts';
+import { dropOutput } from './saved-output.ts';
 import { JsonlWriter, type Tenancy } from './writer.ts';
 
 const remedyToResume = (id: string) => `Close it there, or continue a copy with "dsh resume ${id} --fork".`;
@@ -112,27 +113,39 @@ export class JsonlStore implements SessionStore {
     const path = this.#layout.pathOf(place);
     const workspaceData = dirname(path);
     // Throws for a file that is not ours.
-    openReader(path, id);
-    const forks = this.#forksOf(id);
+    const { header } = openReader(path, id);
+    const others = this.#inventory.list().flatMap((other) => (other.id === id ? [] : this.#lineageOf(other)));
+    const forksOf = (ancestor: string) => others.filter(({ ancestors }) => ancestors.includes(ancestor));
+    const deleted = [
+      id,
+      ...ancestorsOf(header).filter((ancestor) => !others.some(({ id }) => id === ancestor)),
+    ];
     const release = this.#layout.lock(place, 'Close it there first.');
     try {
-      rmSync(savedOutputFolder({ workspaceData }, id), { recursive: true, force: true });
+      for (const gone of deleted) {
+        const logs = forksOf(gone).map(({ path }) => path);
+        for (const folder of this.#layout.folders())
+          dropOutput(this.#layout.pathOfFolder(folder), gone, logs);
+      }
       rmSync(path);
       this.#inventory.forget(place);
     } finally {
       release();
     }
-    await this.#ctx.parallel('session/deleted', { id, workspaceData, forks: forks.map(({ id }) => id) });
+    await this.#ctx.parallel('session/deleted', {
+      id,
+      workspaceData,
+      forks: forksOf(id).map(({ id }) => id),
+    });
   }
 
-  #forksOf(id: string): LogPlace[] {
-    return this.#inventory.list().filter((place) => {
-      try {
-        return ancestorsOf(openReader(this.#layout.pathOf(place), place.id).header).includes(id);
-      } catch {
-        return false; // Without a header, it cannot be resumed.
-      }
-    });
+  #lineageOf(place: LogPlace): { id: string; path: string; ancestors: string[] } {
+    const [id, path] = [place.id, this.#layout.pathOf(place)];
+    try {
+      return { id, path, ancestors: ancestorsOf(openReader(path, id).header) };
+    } catch {
+      return { id, path, ancestors: [] }; // Without a header, it cannot be resumed.
+    }
   }
 
   #exists(place: LogPlace): boolean {
