@@ -25,15 +25,26 @@ export interface ToolWrite {
   folder?: { path: string; before: number; after: number };
 }
 
+interface OnBranch {
+  /** It is empty if none was checked out. */
+  branch?: string;
+}
+
 declare module '../../../contracts/session.ts' {
   interface LogEvents {
     /** `uncovered` says why there is no snapshot, and `jobs` that background jobs were running. */
-    'checkpoint/start': { id: string; at: number; snapshot?: string; uncovered?: string; jobs?: boolean };
+    'checkpoint/start': {
+      id: string;
+      at: number;
+      snapshot?: string;
+      uncovered?: string;
+      jobs?: boolean;
+    } & OnBranch;
     'checkpoint/write': ToolWrite;
     /** `steps` is the id of a `Step[]`, and `uncovered` says why it holds only the file tools' changes. */
-    'checkpoint/end': { steps?: string; files: number; commands?: boolean; uncovered?: string };
+    'checkpoint/end': { steps?: string; files: number; commands?: boolean; uncovered?: string } & OnBranch;
     /** On disk before any file is touched, so that a rewind which a crash cut short can be undone. */
-    'rewind/start': { point: number; restored?: string };
+    'rewind/start': { point: number; restored?: string } & OnBranch;
     'rewind/end': { conversation: boolean; restored?: string };
     'rewind/undo': Record<string, never>;
   }
@@ -48,7 +59,7 @@ export type Stretch = LogEvents['checkpoint/start'] & {
   end?: LogEvents['checkpoint/end'];
 };
 
-export interface PastRewind {
+export interface PastRewind extends OnBranch {
   seq: number;
   point: number;
   /** The id of a `Restored`. */
@@ -79,6 +90,10 @@ function endStretch(timeline: Timeline, end: LogEvents['checkpoint/end']): void 
   if (!stretch) return;
   timeline.open = undefined;
   Object.assign(stretch, { end, writes: [] });
+  // When a command switches branch, the work so far goes along.
+  const { branch } = stretch;
+  if (end.branch !== undefined && end.branch !== branch)
+    for (const earlier of timeline.stretches) if (earlier.branch === branch) earlier.branch = end.branch;
   if (stretch.point) stretch.point.files = (stretch.point.files ?? 0) + end.files;
 }
 

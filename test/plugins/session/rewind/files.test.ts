@@ -402,3 +402,15 @@ test('a turn logs its changed files before it ends', async () => {
   expect(await app.service.changedFiles(app.session, 1)).toEqual(files);
   expect(app.service.points(app.session)).toMatchObject([{ text: 'Work.', files: 4 }]);
 });
+
+test('changes from another branch are in doubt, unless the agent switched', async () => {
+  const app = await start({ git: true, files: { a: 'a' }, settings: { permission: 'danger-full-access' } });
+  await app.turn('One.', sh('rm a'));
+  await app.turn('Two.', sh('git checkout -qb feature'));
+  expect(fates(await app.preview({ back: 2 }))).toEqual({ a: 'restore' });
+  app.git('checkout', '-qb', 'other');
+  expect((await app.rewind({ back: 2, scope: 'files' })).files).toMatchObject([
+    { left: 'doubt', detail: 'not undone: it was changed on branch feature, and you are on branch other' },
+  ]);
+  expect(fates(await app.rewind({ back: 2, include: ['a'] }))).toEqual({ a: 'restore' });
+});

@@ -48,8 +48,8 @@ export class Recorder {
   #pause?: NodeJS.Timeout;
   /** The files that earlier stretches of one point have counted. */
   #counted = { point: undefined as RewindPoint | undefined, paths: new Set<string>() };
-  /** The open stretch, if this recorder began it. */
-  #own?: { toolsOnly: boolean; times?: CommandTimes };
+  /** The open stretch, if this recorder began it, and the branch to which its commands have led. */
+  #own?: { toolsOnly: boolean; times?: CommandTimes; branch: string };
 
   constructor(agent: Agent, timeline: Timeline, store: Store, idleMs: number) {
     this.#agent = agent;
@@ -119,7 +119,12 @@ export class Recorder {
     if (!own || !stretch) return run();
     const { command, writes = [] } = call.escalation ?? {};
     if (command !== undefined || writes.length === 0) own.toolsOnly = false;
-    if (command !== undefined) return own.times ? own.times.during(run) : run();
+    if (command !== undefined) {
+      const { branch } = this.#store;
+      return (own.times ? own.times.during(run) : run()).finally(() => {
+        if (branch === own.branch) own.branch = this.#store.branch;
+      });
+    }
     const watches = writes.map((path) => this.#attempt(() => watchWrite(this.#store, stretch, path)));
     let failed = true;
     try {
@@ -157,8 +162,13 @@ export class Recorder {
     this.#attempt(() => addUser(this.#store.folder, session.id));
     const id = randomId();
     const jobs = ctx.get('jobs')?.list(this.#agent).some(isLive) || undefined;
-    session.append('checkpoint/start', { id, at, snapshot: shot.id, uncovered: shot.missing, jobs });
-    this.#own = { toolsOnly: true, times: this.#attempt(() => new CommandTimes(this.#store.folder, id)) };
+    const { branch } = this.#store;
+    session.append('checkpoint/start', { id, at, snapshot: shot.id, uncovered: shot.missing, jobs, branch });
+    this.#own = {
+      toolsOnly: true,
+      branch,
+      times: this.#attempt(() => new CommandTimes(this.#store.folder, id)),
+    };
     session.write();
   }
 
@@ -169,7 +179,7 @@ export class Recorder {
     own?.times?.close();
     if (!stretch) return;
     if (this.#counted.point !== stretch.point) this.#counted = { point: stretch.point, paths: new Set() };
-    const ending = { closing, toolsOnly: own?.toolsOnly, counted: this.#counted.paths };
+    const ending = { closing, toolsOnly: own?.toolsOnly, branch: own?.branch, counted: this.#counted.paths };
     await settle(this.#store, this.#agent.session, stretch, ending);
   }
 

@@ -69,6 +69,8 @@ export interface Ending {
   closing?: Shot;
   /** The process that saw the whole stretch knows that only file tools ran. */
   toolsOnly?: boolean;
+  /** It also knows on which branch the commands left the work. */
+  branch?: string;
   /** Files that are not counted again. This stretch's are added. */
   counted?: Set<string>;
 }
@@ -90,6 +92,7 @@ export async function settle(store: Store, session: Session, stretch: Stretch, e
     steps: steps.length > 0 ? store.objects.putJson(steps) : undefined,
     files: counted.size - countedBefore,
     commands: commands.length > 0,
+    branch: ending.branch,
     uncovered: isCovered || toolsOnly ? undefined : comparison,
   });
   session.write();

@@ -83,7 +83,11 @@ export class Rewinder {
     const earlier = conversation ? { seqs: session.surfaceBefore(point.seq) } : undefined;
     const text = conversation ? this.#wholeText(point) : undefined;
 
-    session.append('rewind/start', { point: point.seq, restored: this.#save(plans, steps) });
+    session.append('rewind/start', {
+      point: point.seq,
+      restored: this.#save(plans, steps),
+      branch: this.#store.branch,
+    });
     session.write();
     const done = this.#write(plans);
     const report = reportOf(done, caveats);
@@ -138,7 +142,7 @@ export class Rewinder {
         `Event ${request.point} is no message of yours in this conversation.`,
       );
     const { wishes, left, ...rest } =
-      request.scope === 'conversation' ? NO_FILES : select(this.#store.objects, this.#timeline, request);
+      request.scope === 'conversation' ? NO_FILES : select(this.#store, this.#timeline, request);
     const wanted = wishes.filter(({ path }) => onlyPath === undefined || path === onlyPath);
     return { point, plans: [...planFiles(this.#store, wanted), ...left], ...rest };
   }

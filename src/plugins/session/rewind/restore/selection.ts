@@ -5,6 +5,7 @@ import { byPath, stepsOf, unlessExpired } from '../changes.ts';
 import { isAgents, type Step } from '../record/attribution.ts';
 import type { Change } from '../store/entry.ts';
 import type { Objects } from '../store/objects.ts';
+import type { Store } from '../store/store.ts';
 import type { Stretch, Timeline } from '../timeline.ts';
 import { leave, type FilePlan, type Wish } from './plan.ts';
 
@@ -28,9 +29,22 @@ export interface Selection {
 export const loadRestored = (objects: Objects, id?: string): Restored | undefined =>
   unlessExpired(() => (id ? (objects.getJson(id) as Restored) : { changes: [], steps: [] }));
 
-type KeyedStep = Step & { key: string };
+/** Says so if a change was made on another branch than the one that is checked out. */
+export function branchMismatch(then: string | undefined, now: string): string | undefined {
+  const name = (branch: string) => (branch ? `branch ${branch}` : 'no branch');
+  return then === undefined || then === now
+    ? undefined
+    : `it was changed on ${name(then)}, and you are on ${name(now)}`;
+}
 
-function stepsInForce(objects: Objects, { rewinds }: Timeline, stretches: Stretch[], caveats: Set<string>) {
+type KeyedStep = Step & { key: string; mismatch?: string };
+
+function stepsInForce(
+  { objects, branch }: Store,
+  { rewinds }: Timeline,
+  stretches: Stretch[],
+  caveats: Set<string>,
+) {
   const undone = rewinds.flatMap(
     ({ finished, restored }) => (finished && loadRestored(objects, restored)?.steps) || [],
   );
@@ -41,16 +55,21 @@ function stepsInForce(objects: Objects, { rewinds }: Timeline, stretches: Stretc
     if (!steps) caveats.add(`The checkpoint of turn ${turn} has expired, so its changes stay.`);
     if (end?.uncovered) caveats.add(`Only changes by the file tools are undone, because ${end.uncovered}.`);
     else if (end?.commands) caveats.add(COMMANDS_CAVEAT);
-    const keyed = (steps ?? []).map((step, index) => ({ ...step, key: `${stretch.id}/${index}` }));
+    const mismatch = branchMismatch(stretch.branch, branch);
+    const keyed = (steps ?? []).map((step, index): KeyedStep => ({
+      ...step,
+      ...(mismatch && isAgents(step) && { by: 'doubt', mismatch }),
+      key: `${stretch.id}/${index}`,
+    }));
     return keyed.filter(({ key }) => !undoneKeys.has(key));
   });
 }
 
-export function select(objects: Objects, timeline: Timeline, request: RewindRequest): Selection {
+export function select(store: Store, timeline: Timeline, request: RewindRequest): Selection {
   const [skip, include] = [new Set(request.skip), new Set(request.include)];
   const stretches = timeline.stretches.filter(({ seq }) => seq > request.point);
   const caveats = new Set<string>();
-  const stepsByPath = byPath(stepsInForce(objects, timeline, stretches, caveats));
+  const stepsByPath = byPath(stepsInForce(store, timeline, stretches, caveats));
   // A mistyped name would have the rewind change the very file that was to be spared.
   const unknown = [...skip, ...include].find((path) => !stepsByPath.has(path));
   if (unknown !== undefined)
@@ -65,8 +84,9 @@ export function select(objects: Objects, timeline: Timeline, request: RewindRequ
     const chosen = steps.filter((step) => isAgents(step) || (step.by === 'doubt' && include.has(path)));
     const byShell = chosen.some(({ by }) => by === 'shell');
     const wish = { path, changes: chosen, ...(byShell && { byShell }), ...(inDoubt && { inDoubt }) };
-    if (chosen.length === 0 && inDoubt)
-      selection.left.push(leave(wish, 'doubt', 'not undone: it may not have been the agent that changed it'));
+    const why =
+      steps.find(({ mismatch }) => mismatch)?.mismatch ?? 'it may not have been the agent that changed it';
+    if (chosen.length === 0 && inDoubt) selection.left.push(leave(wish, 'doubt', `not undone: ${why}`));
     else if (chosen.length === 0) selection.left.push(leave(wish, 'yours', 'only you changed it; untouched'));
     else if (skip.has(path)) selection.left.push(leave(wish, 'skipped', 'left as you asked'));
     else {

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Host } from '../../../../contracts/host.ts';
 import { codeOf, messageOf } from '../../../../util/errors.ts';
+import { gitBranch } from '../../../../util/git-branch.ts';
 import { isWithin, workspaceFolder } from '../../../../util/paths.ts';
 import { trustedPath } from '../../../../util/programs.ts';
 import { realPath } from '../../../../util/real-path.ts';
@@ -65,6 +66,10 @@ export class Store {
       signal,
     });
     if (isWithin(workspace, realPath(homedir()))) this.#hopeless = 'this folder holds your whole home folder';
+  }
+
+  get branch(): string {
+    return gitBranch(this.workspace) ?? '';
   }
 
   /** Lets a session that began in another folder find its checkpoints. */
