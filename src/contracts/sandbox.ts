@@ -61,7 +61,10 @@ export interface PathRule {
   pipes?: boolean;
   /** It is a unix socket, hidden so that nothing connects to it. */
   socket?: boolean;
-  /** Git tracks it, and a mount would break `git switch`. Only the file tools need obey the rule. */
+  /**
+   * Git tracks it. If it can be read, a mount would break `git switch`, and only the file tools need obey the rule.
+   * If it is hidden, it must not look empty or deleted.
+   */
   tracked?: boolean;
   /** A copy with no secrets, to be shown in place of this hidden file. */
   standIn?: string;
@@ -98,6 +101,17 @@ export function ruleAt(rules: readonly PathRule[], path: string): PathRule {
   return (
     rules.findLast((rule) => rule.path === '/' || inner.startsWith(`${spelling(rule.path)}/`)) ?? NO_ACCESS
   );
+}
+
+export const isGitPath = (path: string): boolean => /[\\/]\.git(?:[\\/]|$)/.test(path);
+
+/**
+ * Whether a `write` grant opens a protected path of git's below it. Only a grant in a git folder does. One for the
+ * whole `.git` also opens the repositories nested in its worktree, since git changes them together.
+ */
+export function opensGitPath(granted: string, path: string): boolean {
+  const folder = spelling(granted).replace(/\/\.git$/, '');
+  return isGitPath(granted) && isGitPath(path) && spelling(path).startsWith(`${folder}/`);
 }
 
 /** What the sandboxes of one session share: a private `/tmp`, and a loopback. */
