@@ -74,7 +74,7 @@ describe.each([
       git switch -qc ${name} HEAD~; echo 2 >${name}2; git stash -qu; git stash pop >/dev/null; git add ${name}2; git commit -qm Two
       git rebase -q ${name}-base; git log -2 --format=%s`;
     const jobs = [
-      ['src', work('a')],
+      ['src', `cd ..; ${work('a')}`],
       ['../linked', work('b')],
       ['.', `cd lib; ${work('c')}; cd ..; git commit -qm Bump lib`],
     ];

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Mount } from '../../../contracts/namespaces.ts';
-import { privatePath, ruleAt, type PathRule } from '../../../contracts/sandbox.ts';
+import { isGitPath, privatePath, ruleAt, type PathRule } from '../../../contracts/sandbox.ts';
 
 export interface Sources {
   /** The private /tmp. */
@@ -20,12 +20,22 @@ function between(outer: string, inner: string): string[] {
   return parent === outer || parent === inner ? [] : [...between(outer, parent), parent];
 }
 
+/**
+ * A mount point cannot be renamed. Otherwise `mv .git old` would make room for a new `.git/hooks`. Nor can a file be
+ * renamed across one, so the folders above a repository stay free, and the quarantine sees to what takes its place.
+ */
+function foldersToPin(outer: string, { path, access }: PathRule): string[] {
+  const folders = between(outer, path);
+  if (access !== 'read' || !isGitPath(path)) return folders;
+  return folders.filter((folder) => isGitPath(folder) || `${path}/`.startsWith(`${folder}/.git/`));
+}
+
 export function planMounts(rules: readonly PathRule[], sources: Sources): Mount[] {
   const mounted: PathRule[] = [];
   const mounts: Mount[] = [];
   const inCopy = (path: string) => privatePath(sources, path) ?? path;
 
-  function mountOf({ path: target, access, private: isPrivate, standIn }: PathRule): Mount {
+  function mountOf({ path: target, access, private: isPrivate, standIn, tracked }: PathRule): Mount {
     const special = SPECIAL[target];
     if (special) return { kind: special, target };
     if (access !== 'none')
@@ -35,6 +45,8 @@ export function planMounts(rules: readonly PathRule[], sources: Sources): Mount[
         target,
         writable: access === 'write',
       };
+    // Git refuses to add a device.
+    if (tracked) return { kind: 'bind', source: '/dev/null', target, writable: false };
     return lstatSync(target).isDirectory()
       ? { kind: 'empty', target }
       : { kind: 'bind', source: standIn ?? sources.blank, target, writable: false };
@@ -60,10 +72,10 @@ export function planMounts(rules: readonly PathRule[], sources: Sources): Mount[
       asked.private && !privatePath(sources, asked.path) ? { path: asked.path, access: 'read' } : asked;
     const outer = ruleAt(mounted, rule.path);
     const changesNothing = outer.access === rule.access && outer.private === rule.private;
-    if (changesNothing || rule.tracked || !existsSync(rule.path)) continue;
+    const needsMount = rule.tracked ? rule.access === 'none' : !changesNothing;
+    if (!needsMount || !existsSync(rule.path)) continue;
     if (outer.private) prepareInCopy(outer.path, rule.path);
-    // A mount point cannot be renamed. Otherwise `mv .git old` would make room for a new `.git/hooks`.
-    if (outer.access === 'write') for (const path of between(outer.path, rule.path)) add({ ...outer, path });
+    if (outer.access === 'write') for (const path of foldersToPin(outer.path, rule)) add({ ...outer, path });
     add(rule);
   }
   return mounts;

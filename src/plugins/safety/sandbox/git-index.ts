@@ -9,9 +9,23 @@ const RUN_NOTHING = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/nu
 const FETCH_NOTHING = { GIT_ALLOW_PROTOCOL: 'none', GIT_NO_LAZY_FETCH: '1' };
 const LIMITS = { timeout: 10_000, maxBuffer: 512 * 1024 * 1024 };
 
+interface Listing {
+  stamp: string;
+  entries: string;
+  nested: string[];
+  /** The answers of `filesIn`, which is asked before every command. */
+  files: Map<string, string[]>;
+}
+
+function namesAt(entries: string, name: string): string[] {
+  if (entries.includes(`\t${name}\0`)) return [name];
+  const [, ...rests] = entries.split(`\t${name}/`);
+  return rests.map((rest) => `${name}/${rest.slice(0, rest.indexOf('\0'))}`);
+}
+
 export class GitIndexes {
   readonly #searchPath: () => string;
-  readonly #read = new Map<string, { stamp: string; entries: string; nested: string[] }>();
+  readonly #read = new Map<string, Listing>();
 
   constructor(searchPath: () => string) {
     this.#searchPath = searchPath;
@@ -36,15 +50,18 @@ export class GitIndexes {
     const nested = names
       .map((name) => join(folder, name))
       .filter((path) => path !== folder && isWithin(folder, path));
-    this.#read.set(folder, { stamp, entries, nested });
+    this.#read.set(folder, { stamp, entries, nested, files: new Map() });
     return nested;
   }
 
-  /** Whether an index that has been read holds this file, or a file in this folder. */
-  tracks(path: string): boolean {
-    return [...this.#read].some(([folder, { entries }]) => {
-      const name = relative(folder, path);
-      return isWithin(folder, path) && (entries.includes(`\t${name}\0`) || entries.includes(`\t${name}/`));
+  /** This file, or the files in this folder, as far as an index that has been read holds them. */
+  filesIn(path: string): string[] {
+    return [...this.#read].flatMap(([folder, { entries, files }]) => {
+      if (!isWithin(folder, path)) return [];
+      const found =
+        files.get(path) ?? namesAt(entries, relative(folder, path)).map((name) => join(folder, name));
+      files.set(path, found);
+      return found;
     });
   }
 }

@@ -22,8 +22,9 @@ import { trustedPath } from '../../../util/programs.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
 import { redirectCaches } from './caches.ts';
 import { Enclosures, unavailable } from './enclosures.ts';
+import { hiddenTrackedWarner } from './hidden-tracked.ts';
 import { buildPolicy, privateCaches, TMP, withRules } from './policy.ts';
-import { Protection } from './protection.ts';
+import { Protection, worktreeAround } from './protection.ts';
 import { ScratchFolders } from './scratch.ts';
 import { Survey } from './site.ts';
 
@@ -68,8 +69,11 @@ export default definePlugin({
         ? 'danger-full-access'
         : permissions.preset(agent).sandbox;
 
+    let extra: string[] | undefined;
+    const alsoWritable = () => (extra ??= [...worktreeAround(host.workspace), ...added]);
+    const warnOfHiddenTracked = hiddenTrackedWarner(ctx);
     const protectionOf = () =>
-      (protection ??= new Protection([host.workspace, ...added], () => trustedPath(host)));
+      (protection ??= new Protection([host.workspace, ...alsoWritable()], () => trustedPath(host)));
     const surveyed = () => (survey ??= new Survey(host, protectionOf(), ctx.get('rules')?.deny ?? []));
 
     async function enclosureOf(agent: Agent): Promise<Enclosure> {
@@ -150,6 +154,7 @@ export default definePlugin({
       const attempt = async (confining: SandboxPolicy | undefined) => {
         if (!confining) return start({ argv, env });
         const enclosure = await enclosureOf(caller.agent);
+        warnOfHiddenTracked(caller.agent, confining);
         // Only what exists can be mounted.
         for (const folder of [savedOutputFolder(host, caller.agent.id), surveyed().site.ownCache])
           mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -207,8 +212,8 @@ export default definePlugin({
 
     function factFor(agent: Agent): string {
       const mode = permissions.preset(agent).sandbox;
-      const also =
-        added.length > 0 && mode === 'workspace-write' ? ` Also writable: ${added.join(', ')}.` : '';
+      const folders = mode === 'workspace-write' ? alsoWritable() : [];
+      const also = folders.length > 0 ? ` Also writable: ${folders.join(', ')}.` : '';
       const temp =
         scratch && mode !== 'danger-full-access'
           ? ' On this system, use the folder in the variable TMPDIR in place of /tmp.'

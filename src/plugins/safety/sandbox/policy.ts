@@ -1,6 +1,12 @@
 // Turns a mode and grants into the rules that commands and file tools both obey.
 import { statSync } from 'node:fs';
-import { ruleAt, type Grant, type PathRule, type SandboxPolicy } from '../../../contracts/sandbox.ts';
+import {
+  opensGitPath,
+  ruleAt,
+  type Grant,
+  type PathRule,
+  type SandboxPolicy,
+} from '../../../contracts/sandbox.ts';
 import { isWithin } from '../../../util/paths.ts';
 import type { Site } from './site.ts';
 
@@ -39,6 +45,22 @@ function withDenials(rules: readonly PathRule[], { read, write }: Site['denied']
   return withRules(
     readable,
     read.map((path) => ({ path, access: 'none' })),
+  );
+}
+
+/** Each takes a mount. One is enough to make `git commit -a` fail. */
+const MOST_MARKED = 100;
+
+/** Git would take a hidden file for one that was emptied or deleted, and commit that. */
+function withTrackedMarked(rules: PathRule[], files: readonly string[]): PathRule[] {
+  if (process.platform !== 'linux') return rules;
+  const gitCanWrite = (file: string) => rules.some((rule) => writesToHost(rule) && isWithin(rule.path, file));
+  const marked = files
+    .filter((path) => ruleAt(rules, path).access === 'none' && gitCanWrite(path))
+    .slice(0, MOST_MARKED);
+  return withRules(
+    rules,
+    marked.map((path) => ({ path, access: 'none', tracked: true })),
   );
 }
 
@@ -81,11 +103,16 @@ export function buildPolicy({ site, readOnly, grants, shown }: PolicyInput): San
   set('write', granted('write'));
   set(
     'read',
-    site.protectedPaths.filter((path) => !granted('write').includes(path)),
+    site.protectedPaths.filter(
+      (path) => !granted('write').some((open) => open === path || opensGitPath(open, path)),
+    ),
     writesToHost,
   );
   // No socket of the host can be reached through an overlay. A cache may lack one.
   set('none', site.sockets, (rule) => !(rule.private && rule.path === TMP));
   set('read', granted('socket').filter(isSocket));
-  return { rules: withDenials(rules, site.denied), network: grants.some(({ kind }) => kind === 'network') };
+  return {
+    rules: withTrackedMarked(withDenials(rules, site.denied), site.hiddenTracked),
+    network: grants.some(({ kind }) => kind === 'network'),
+  };
 }

@@ -63,6 +63,23 @@ export const HIDDEN_IN_HOME = [
     '.my.cnf',
   ],
   '.terraform.d/credentials.tfrc.json',
+  ...[
+    '.s3cfg',
+    '.boto',
+    '.passwd-s3fs',
+    '.terraformrc',
+    '.pulumi/credentials.json',
+    '.databrickscfg',
+    '.mylogin.cnf',
+  ],
+  ...[
+    '.config/doctl',
+    '.config/hcloud',
+    '.fly/config.yml',
+    '.config/.wrangler',
+    '.config/netlify',
+    '.authinfo',
+  ],
   // Forges and registries
   ...['.git-credentials', '.config/git/credentials', '.config/gh', '.config/glab-cli', '.docker/config.json'],
   ...[
@@ -73,7 +90,37 @@ export const HIDDEN_IN_HOME = [
     '.gem/credentials',
   ],
   '.cache/huggingface/token',
+  ...[
+    '.config/containers/auth.json',
+    '.config/helm/registry',
+    '.config/helm/repositories.yaml',
+    '.config/hub',
+  ],
+  ...[
+    '.config/composer/auth.json',
+    '.composer/auth.json',
+    '.config/pypoetry/auth.toml',
+    '.huggingface/token',
+  ],
+  ...[
+    '.local/share/gem/credentials',
+    '.hex/hex.config',
+    '.ivy2/.credentials',
+    '.sbt/.credentials',
+    '.dockercfg',
+  ],
+  ...['.subversion/auth', '.kaggle', '.bundle/config', '.config/github-copilot'],
+  // Histories, which hold what was typed
+  ...['.bash_history', '.zsh_history', '.zhistory', '.histfile', '.sh_history', '.python_history'],
+  ...['.node_repl_history', '.psql_history', '.mysql_history', '.sqlite_history', '.rediscli_history'],
+  ...['.local/share/fish/fish_history', '.local/share/atuin'],
   // Other agents
+  ...[
+    '.local/share/opencode/auth.json',
+    '.pi/agent/auth.json',
+    '.qwen/oauth_creds.json',
+    '.config/goose/secrets.yaml',
+  ],
   ...['.claude/.credentials.json', '.claude.json', '.codex/auth.json', '.gemini/oauth_creds.json'],
   // Browsers and mail
   ...['.mozilla', '.thunderbird', '.config/google-chrome', '.config/chromium', '.config/microsoft-edge'],
@@ -85,7 +132,7 @@ export const HIDDEN_IN_HOME = [
 export const REGISTRY_CONFIG_IN_HOME = [
   ...['.npmrc', '.yarnrc', '.yarnrc.yml', '.m2/settings.xml', '.gradle/gradle.properties'],
   ...['.cargo/config', '.cargo/config.toml', '.pip/pip.conf', '.config/pip/pip.conf', '.config/uv/uv.toml'],
-  '.config/go/env',
+  ...['.config/go/env', '.gemrc', '.condarc', '.bunfig.toml', '.config/pnpm/rc'],
 ];
 
 /** What a shell or git runs later, below the user's home folder. It matters when that folder is writable. */

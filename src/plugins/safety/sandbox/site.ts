@@ -3,6 +3,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import type { Rule } from '../../../contracts/rules.ts';
+import { isWithin } from '../../../util/paths.ts';
 import { realPath } from '../../../util/real-path.ts';
 import { cachePlaces } from './caches.ts';
 import { homesOnRecord } from './homes.ts';
@@ -24,6 +25,8 @@ export interface Site {
   /** Those among them that git tracks. */
   tracked: readonly string[];
   hiddenPaths: readonly string[];
+  /** The files in them, and in what is denied, that git tracks. */
+  hiddenTracked: readonly string[];
   /** Hidden files, and the copies that are shown in their place. */
   standIns: ReadonlyMap<string, string>;
   sockets: readonly string[];
@@ -46,6 +49,10 @@ function versionOf(path: string): string | undefined {
   return stats && `${stats.ctimeMs} ${path}`;
 }
 
+const FIRST_STEPS = new Map(
+  [...HIDDEN_IN_HOME, ...REGISTRY_CONFIG_IN_HOME].map((name) => [name, name.split('/')[0]?.toLowerCase()]),
+);
+
 /** One listing rules out most of the names, at a fraction of the cost of trying each. */
 function possibleIn(home: string): (names: readonly string[]) => string[] {
   try {
@@ -53,7 +60,7 @@ function possibleIn(home: string): (names: readonly string[]) => string[] {
     return (names) =>
       below(
         home,
-        names.filter((name) => entries.has(name.split('/', 1).join('').toLowerCase())),
+        names.filter((name) => entries.has(FIRST_STEPS.get(name) ?? '')),
       );
   } catch {
     return (names) => below(home, names);
@@ -67,6 +74,8 @@ export class Survey {
   readonly #watched: string[];
   readonly #seen: Set<string | undefined>;
   readonly #homes: string[];
+  /** The hidden paths that an index could hold. */
+  readonly #trackable: string[];
 
   constructor(host: Host, protection: Protection, deny: readonly Rule[]) {
     const { userHome, roots } = protection;
@@ -96,6 +105,10 @@ export class Survey {
       ...configs.filter(statOf).map((path) => [resolved(path), standInFor(path, copyFolder)] as const),
       ...sshIncludes().map((path) => [resolved(path), standInFor(path, copyFolder, true)] as const),
     ].filter(([path, copy]) => copy === undefined || resolved(copy) !== path);
+    const hiddenPaths = [...stores.map(resolved), ...copies.map(([path]) => path)];
+    this.#trackable = [...hiddenPaths, ...denied.read].filter(
+      (path) => protection.reach.some((folder) => isWithin(folder, path)) && existsSync(path),
+    );
     this.site = {
       workspace: host.workspace,
       userHome,
@@ -104,7 +117,8 @@ export class Survey {
       ownCache: join(realPath(host.workspaceData), 'caches', 'own'),
       protectedPaths,
       tracked: protectedPaths.filter((path) => existsSync(path) && protection.mustStayFree(path)),
-      hiddenPaths: [...stores.map(resolved), ...copies.map(([path]) => path)],
+      hiddenPaths,
+      hiddenTracked: this.#hiddenTracked(),
       standIns: new Map(copies.flatMap(([path, copy]) => (copy === undefined ? [] : [[path, copy]]))),
       sockets: sockets
         .filter((path) => statOf(path)?.isSocket())
@@ -122,7 +136,15 @@ export class Survey {
       path.endsWith('/.dsh') &&
       existsSync(path) &&
       this.#protection.mustStayFree(path) !== tracked.includes(path);
-    return identities.every((identity) => this.#seen.has(identity)) && !protectedPaths.some(changedHands);
+    return (
+      identities.every((identity) => this.#seen.has(identity)) &&
+      !protectedPaths.some(changedHands) &&
+      this.#hiddenTracked().join() === this.site.hiddenTracked.join()
+    );
+  }
+
+  #hiddenTracked(): string[] {
+    return this.#trackable.flatMap((path) => this.#protection.trackedIn(path));
   }
 
   #identities(guarded: readonly { path: string }[], sockets: Iterable<string>): (string | undefined)[] {

@@ -3,7 +3,13 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 import { parseGrant } from '../../../contracts/rules.ts';
-import { ruleAt, type Grant, type SandboxPolicy } from '../../../contracts/sandbox.ts';
+import {
+  opensGitPath,
+  ruleAt,
+  type Grant,
+  type PathRule,
+  type SandboxPolicy,
+} from '../../../contracts/sandbox.ts';
 
 const described = <Schema extends v.GenericSchema>(schema: Schema, text: string) =>
   v.optional(v.pipe(schema, v.description(text)));
@@ -46,6 +52,8 @@ export function neededGrants(asked: readonly Grant[], { rules }: SandboxPolicy):
   if (asked.some(({ kind }) => kind === 'unsandboxed')) return [{ kind: 'unsandboxed' }];
   const isNeeded = (grant: Grant) => {
     if (!('path' in grant) || grant.kind === 'socket') return true;
+    const opens = ({ path, access }: PathRule) => access === 'read' && opensGitPath(grant.path, path);
+    if (grant.kind === 'write' && rules.some(opens)) return true;
     const rule = ruleAt(rules, grant.path);
     return rule.private === true || (rule.access !== 'write' && rule.access !== grant.kind);
   };

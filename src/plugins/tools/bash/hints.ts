@@ -9,6 +9,7 @@ import {
   type SandboxPolicy,
 } from '../../../contracts/sandbox.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
+import { folderToOpen, gitAdvice, repositoryFolder } from './git-hints.ts';
 
 const WRITE_DENIED =
   process.platform === 'win32'
@@ -24,6 +25,7 @@ const LOOPBACK_PORT = /(?:127\.0\.0\.1|localhost|::1)['")\]]*(?:[:/]|,? port[ =]
 const USES_SSH =
   /^ssh: |Permission denied \(publickey|Host key verification failed|to your authentication agent|Error connecting to agent/m;
 const SETS_UPSTREAM = /\bgit\b.*\bpush\b.*\s(?:-u|--set-upstream)\b/;
+const MOVES_SUBMODULES = /\bgit\b.*\s(?:submodule|mv|rm|--recurse-submodules)\b/;
 const MOST_LINES = 20;
 const LINE_LIMIT = 1000;
 
@@ -80,6 +82,14 @@ function grantsForSsh({ env, cwd }: Blocked): Grant[] {
   ];
 }
 
+/** These rewrite a submodule's config, its `.git` file and its folder, and tell of one failure at a time. */
+const changesRepositories = (output: string, { command, mode }: Blocked) =>
+  mode === 'workspace-write' &&
+  MOVES_SUBMODULES.test(command) &&
+  /^(?:fatal|error): (?:could not (?:remove '|(?:write config|set|open).*(?:\.git|core\.worktree))|renaming .* busy)/im.test(
+    output,
+  );
+
 function grantsFor(output: string, blocked: Blocked): Grant[] {
   const { command, cwd, policy } = blocked;
   const named = (...patterns: RegExp[]) =>
@@ -95,15 +105,21 @@ function grantsFor(output: string, blocked: Blocked): Grant[] {
     else if (accessAt(path) === 'none') grants.push({ kind: 'read', path });
   }
   if (USES_SSH.test(output)) grants.push(...grantsForSsh(blocked));
-  const gitConfig = policy.rules.find(({ path }) => path.endsWith('/.git/config'))?.path;
+  const gitFolder = repositoryFolder(policy, cwd);
   const written = [
     ...named(WRITE_DENIED),
     ...(process.platform === 'darwin'
       ? named(NOT_PERMITTED).filter((path) => accessAt(path) === 'read')
       : []),
-    ...(gitConfig && grants.length > 0 && SETS_UPSTREAM.test(command) ? [gitConfig] : []),
+    ...(gitFolder && grants.length > 0 && SETS_UPSTREAM.test(command) ? [`${gitFolder}/config`] : []),
   ];
-  for (const path of written) if (accessAt(path) !== 'write') grants.push({ kind: 'write', path });
+  if (gitFolder && changesRepositories(output, blocked))
+    return [...grants, { kind: 'write', path: gitFolder }];
+  for (const path of written) {
+    const folder = folderToOpen(policy, path);
+    if (folder !== undefined || accessAt(path) !== 'write')
+      grants.push({ kind: 'write', path: folder ?? path });
+  }
   return grants;
 }
 
@@ -117,7 +133,8 @@ function noticeFor(output: string, grants: readonly Grant[], { mode, policy }: B
   return needs('read') ? `${denialNotice(mode)}\nThat path is hidden.` : undefined;
 }
 
-export function sandboxHint(output: string, blocked: Blocked): string | undefined {
+export function sandboxHint(printed: string, blocked: Blocked): string | undefined {
+  const { output, next } = gitAdvice(printed);
   const textOf = (grant: Grant) => formatRule(grant, blocked.workspace);
   const held = blocked.grants.map(textOf);
   const lacking = grantsFor(output, blocked).filter((grant) => !held.includes(textOf(grant)));
@@ -125,5 +142,5 @@ export function sandboxHint(output: string, blocked: Blocked): string | undefine
   if (notice === undefined) return undefined;
   const guess = WRITE_DENIED.test(output) ? 'write(PATH)' : 'port(NUMBER)';
   const grants = new Set([...held, ...(lacking.length > 0 ? lacking.map(textOf) : [guess])]);
-  return `${notice}\nIf it is needed, run the command again with grants: ${JSON.stringify([...grants])} and a justification.`;
+  return `${notice}\n${next ?? 'If it is needed, run the command again'} with grants: ${JSON.stringify([...grants])} and a justification.`;
 }

@@ -1,0 +1,49 @@
+// Git often does a part of its job before it meets a protected path, and names a path whose grant would not help.
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { isGitPath, ruleAt, type SandboxPolicy } from '../../../contracts/sandbox.ts';
+import { isWithin } from '../../../util/paths.ts';
+
+/** The `.git` of the outermost repository around `cwd`. That of a linked worktree lies elsewhere. */
+export function repositoryFolder({ rules }: SandboxPolicy, cwd: string): string | undefined {
+  const isConfig = (path: string) => path.endsWith('/.git/config') && existsSync(path);
+  const folders = rules.flatMap(({ path }) => (isConfig(path) ? dirname(path) : []));
+  return folders.find((folder) => isWithin(dirname(folder), cwd)) ?? folders[0];
+}
+
+/** The folder to ask for in place of a path of git's that could not be written. */
+export function folderToOpen({ rules }: SandboxPolicy, path: string): string | undefined {
+  if (!isGitPath(path)) return undefined;
+  const isOpen = (folder: string) => ruleAt(rules, folder).access === 'write';
+  // With only its git folder open, git would stop halfway through the worktree.
+  const top = /^(.+?)\/\.git\/.*\.lock$/.exec(path)?.[1];
+  if (top !== undefined && !isOpen(`${top}/.git`)) return top;
+  return isOpen(path) && rules.some((rule) => isWithin(path, rule.path) && !isOpen(rule.path))
+    ? path
+    : undefined;
+}
+
+/** The output less the errors that do not matter, and what to run where running it again would not help. */
+export function gitAdvice(output: string): { output: string; next?: string } {
+  // Some versions of git claim success after the error.
+  if (
+    /^error: could not write config file/m.test(output) &&
+    /Switched to a new branch|unable to write upstream/i.test(output)
+  )
+    return {
+      output,
+      next: 'The branch has no upstream. If it needs one, run `git branch -u REMOTE/BRANCH BRANCH`',
+    };
+  if (/^fatal: branch is renamed, but update of config/im.test(output))
+    return {
+      output,
+      next: 'The branch is renamed. If it had an upstream, run `git config --rename-section branch.OLD branch.NEW`',
+    };
+  // All that a deleted branch leaves is a section that nothing reads.
+  return {
+    output: output.replace(
+      /^error: could not write config file .*\nwarning: update of config-file failed$/gim,
+      '',
+    ),
+  };
+}
