@@ -8,11 +8,13 @@ import {
   lstatSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   statSync,
   type Stats,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { ProtectedPath } from '../../../contracts/sandbox.ts';
+import { ifExists } from '../../../util/errors.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { realPath } from '../../../util/real-path.ts';
 import { formatSettings, isHarmless, parseSettings, type Setting } from './git-config.ts';
@@ -32,6 +34,10 @@ export interface Surroundings {
   isWritable: (path: string) => boolean;
   /** Whether a folder's config and hooks are among the protected paths. */
   isGitFolder: (path: string) => boolean;
+  /** The user's own file, of which this one may be a copy. */
+  originalOf: (path: string) => string | undefined;
+  /** What the config file held when it was last accepted. */
+  accepted?: Buffer;
 }
 
 /** A command could take away its owner's rights, to keep dsh from looking or from moving. */
@@ -43,7 +49,7 @@ export function regainAccess(path: string, rights: number): void {
   }
 }
 
-function contentOf(path: string): Buffer {
+export function contentOf(path: string): Buffer {
   regainAccess(path, constants.R_OK);
   // It may have become a named pipe by now.
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
@@ -63,6 +69,15 @@ function hooksIn(folder: string): Danger[] {
     .filter(({ stats }) => !stats.isDirectory());
 }
 
+/** Git makes a copy a moment before it fills it. */
+export function isCopy({ path, stats }: Danger, original?: string): boolean {
+  const model = original === undefined ? undefined : lstatSync(original, { throwIfNoEntry: false });
+  if (original === undefined || !model) return false;
+  if (stats.isSymbolicLink()) return model.isSymbolicLink() && readlinkSync(path) === readlinkSync(original);
+  if (!stats.isFile() || !model.isFile()) return false;
+  return stats.size === 0 || (stats.size === model.size && contentOf(path).equals(readFileSync(original)));
+}
+
 /** Git may write the next setting while this one is parsed, and that must not be lost. */
 function readConfig(path: string, searchPath: string, tries = 5): { original: Buffer; settings: Setting[] } {
   const original = contentOf(path);
@@ -72,14 +87,23 @@ function readConfig(path: string, searchPath: string, tries = 5): { original: Bu
     : readConfig(path, searchPath, tries - 1);
 }
 
-function dangersInConfig(whole: Danger, { searchPath, isWritable }: Surroundings): Danger[] {
+function dangersInConfig(whole: Danger, around: Surroundings): Danger[] {
+  const { searchPath, isWritable } = around;
   const { original, settings } = readConfig(whole.path, searchPath());
-  const canStay = (setting: Setting) =>
+  const isPlain = (setting: Setting) =>
     setting.key === 'core.worktree'
       ? isWritable(
           realPath(`${setting.value?.startsWith('/') ? '' : dirname(whole.path)}/${setting.value ?? ''}`),
         )
       : isHarmless(setting);
+  if (settings.every(isPlain)) return [];
+  const model = around.originalOf(whole.path);
+  const known = [
+    around.accepted,
+    model === undefined ? undefined : ifExists(() => readFileSync(model)),
+  ].flatMap((text) => (text ? parseSettings(text, searchPath()) : []));
+  const canStay = (setting: Setting) =>
+    isPlain(setting) || known.some(({ key, value }) => key === setting.key && value === setting.value);
   const without = [...new Set(settings.filter((setting) => !canStay(setting)).map(({ key }) => key))];
   return without.length > 0
     ? [{ ...whole, rest: { original, text: formatSettings(settings.filter(canStay)), without } }]
@@ -100,9 +124,10 @@ function pointsHome(pointer: string, { isGitFolder, isWritable }: Surroundings):
 
 export function dangersIn({ path, kind }: ProtectedPath, stats: Stats, around: Surroundings): Danger[] {
   const whole = { path, stats };
+  if (kind === 'git-hooks')
+    return stats.isSymbolicLink() ? [whole] : stats.isDirectory() ? hooksIn(path) : [];
   if (kind === 'whole' || stats.isSymbolicLink()) return [whole];
-  if (stats.isDirectory()) return kind === 'git-hooks' ? hooksIn(path) : [];
-  if (kind === 'git-hooks') return [];
+  if (stats.isDirectory()) return [];
   if (!stats.isFile() || stats.size > SIZE_LIMIT_BYTES) return [whole];
   if (kind === 'git-config') return dangersInConfig(whole, around);
   if (kind === 'git-entry') return pointsHome(path, around) ? [] : [whole];

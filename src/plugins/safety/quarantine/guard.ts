@@ -3,7 +3,12 @@ import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
-import type { Caller, ProtectedPath, SandboxStart } from '../../../contracts/sandbox.ts';
+import {
+  opensGitPath,
+  type Caller,
+  type ProtectedPath,
+  type SandboxStart,
+} from '../../../contracts/sandbox.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { BackoffTimer } from '../../../util/backoff-timer.ts';
 import { confinedActivity } from '../../../util/confined-processes.ts';
@@ -11,9 +16,10 @@ import { ifExists } from '../../../util/errors.ts';
 import { tryParseJson } from '../../../util/json.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { isInSpan, wasAtWork, type WorkSpan } from '../../../util/work-spans.ts';
+import type { CallTime } from './authorship.ts';
 import { Inspector } from './inspector.ts';
 import { Ledger, Sighting } from './ledger.ts';
-import { endSpan, OpenSpan } from './span.ts';
+import { CLOCK_TICK_MS, endSpan, OpenSpan } from './span.ts';
 import { PathWatcher } from './watcher.ts';
 
 /** Elsewhere the backend itself refuses a path that does not exist yet, or says that it does not. */
@@ -37,10 +43,10 @@ export function recover(ctx: Context, span: WorkSpan, agent: Agent): void {
     const inspector = new Inspector(ctx, cleared);
     const isWritable = (path: string) =>
       ctx.sandbox.permits({ agent, grants: [{ kind: 'write', path: ctx.host.workspace }] }, 'write', path);
-    const isCommands = (_path: string, times: readonly number[]) => isInSpan(span, Math.max(...times));
+    const mayBeCommands = (_path: string, times: readonly number[]) => isInSpan(span, Math.max(...times));
     for (const found of new Ledger(sightings, oldest).update(ctx.sandbox.protectedPaths()))
       if (found.after >= oldest && isWritable(dirname(found.path)))
-        inspector.inspect(found, { agents: [agent], isWritable, isCommands });
+        inspector.inspect(found, { agents: [agent], isWritable, calls: () => [], mayBeCommands });
   }
   endSpan(ctx.host.workspaceData, span.file, span.until);
 }
@@ -53,7 +59,9 @@ export class Guard {
   readonly #timer = new BackoffTimer((mayBeLast) => this.#look(mayBeLast));
   /** The sandboxes and the tool calls that run, numbered in the order of their start. */
   readonly #writers = new Map<number, Caller>();
-  /** How many of them are calls in which dsh itself writes, with no process to tell of it. */
+  /** When each tool call ran, by the same numbers. */
+  readonly #calls = new Map<number, CallTime>();
+  /** How many calls are running in which dsh itself writes, with no process to tell of it. */
   #ownWrites = 0;
   #span?: OpenSpan;
   /** No confined process has had a processor since then, as long as the mark is the same. */
@@ -84,7 +92,9 @@ export class Guard {
   async during<T>(call: Caller, writesItself: boolean, work: () => Promise<T>): Promise<T> {
     if (performance.now() - this.#checkedAt > FRESH_FOR_MS) this.#check();
     const number = ++this.#ledger.started;
+    const time = { from: Date.now() - CLOCK_TICK_MS, until: Infinity };
     this.#writers.set(number, call);
+    this.#calls.set(number, time);
     this.#begin();
     if (writesItself) this.#ownWrites++;
     try {
@@ -94,6 +104,7 @@ export class Guard {
         this.#ownWrites--;
         this.#quiet = undefined;
       }
+      time.until = Date.now() + 1;
       this.#checkAside();
       this.#writers.delete(number);
       this.#timer.restart();
@@ -177,12 +188,16 @@ export class Guard {
     for (const found of this.#ledger.update(paths)) {
       const callers = [...this.#writers].flatMap(([number, caller]) => (number <= found.after ? caller : []));
       const isWritable = (path: string) => callers.some((caller) => sandbox.permits(caller, 'write', path));
-      if (!isWritable(dirname(found.path))) continue;
+      if (!isWritable(dirname(found.path))) {
+        this.#inspector.accept(found);
+        continue;
+      }
       const agents = callers.map(({ agent }) => agent);
       this.#inspector.inspect(found, {
         agents,
         isWritable,
-        isCommands: (path, times) => this.#isCommands(path, times),
+        calls: () => [...this.#calls].flatMap(([number, time]) => (number <= found.after ? time : [])),
+        mayBeCommands: (path, times) => this.#mayBeCommands(path, times),
       });
     }
     if (this.#inspector.cleared.size !== cleared) this.#save();
@@ -199,7 +214,7 @@ export class Guard {
     if (kind === 'git-hooks') this.#watcher.add(`${path}/*`);
   }
 
-  #isCommands(path: string, times: readonly number[]): boolean {
+  #mayBeCommands(path: string, times: readonly number[]): boolean {
     const isGranted = ({ agent, grants }: Caller) =>
       this.#ctx.permissions.preset(agent).sandbox === 'danger-full-access' ||
       grants.some(
@@ -212,8 +227,9 @@ export class Guard {
     return Math.max(...times) > (quiet?.since ?? Infinity) || wasAtWork(this.#ctx.host.workspaceData, times);
   }
 
-  /** A grant for a folder leaves the protected paths below it closed. */
+  /** A grant for a folder that is not git's leaves the protected paths below it closed. */
   #opens(granted: string, path: string): boolean {
+    if (opensGitPath(granted, path)) return true;
     return (
       isWithin(granted, path) &&
       this.#ctx.sandbox

@@ -6,7 +6,10 @@ import type { ProtectedPath } from '../../../contracts/sandbox.ts';
 export const Sighting = v.object({
   /** How many sandboxes and tool calls had started when it was first seen as it is now. */
   after: v.number(),
-  present: v.boolean(),
+  /** Tells it from what later takes its place, which no older sandbox has a mount for. Absent with the path. */
+  identity: v.optional(v.string()),
+  /** Whether the path was empty at first, so that what is there is no new version of something older. */
+  isNew: v.boolean(),
   link: v.optional(v.string()),
   /** What it was a link to before. No mount holds a link in place. */
   formerLink: v.optional(v.string()),
@@ -38,13 +41,21 @@ export class Ledger {
 
   /** Gives those of `paths` that exist. */
   update(paths: readonly ProtectedPath[]): Sighted[] {
-    return paths.flatMap((entry) => {
-      if (entry.kind === 'inert') return [];
+    const watched = paths.filter(({ kind }) => kind !== 'inert');
+    // A repository that has been out of sight, as under a renamed folder, was not protected there.
+    if (this.sightings.size > watched.length) {
+      const listed = new Set(watched.map(({ path }) => path));
+      for (const path of this.sightings.keys()) if (!listed.has(path)) this.sightings.delete(path);
+    }
+    return watched.flatMap((entry) => {
       const { stats, link } = look(entry.path);
       let sighting = this.sightings.get(entry.path);
-      if (sighting?.present !== (stats !== undefined) || sighting.link !== link) {
+      const identity = stats && `${stats.ino} ${stats.birthtimeMs}`;
+      if (!sighting || sighting.identity !== identity || sighting.link !== link) {
         const formerLink = sighting?.formerLink ?? sighting?.link;
-        sighting = { after: this.started, present: stats !== undefined, link, formerLink };
+        const isReplaced = stats && sighting?.identity !== undefined && sighting.after < this.started;
+        const isNew = sighting ? sighting.isNew && !isReplaced : !stats;
+        sighting = { after: this.started, identity, isNew, link, formerLink };
         this.sightings.set(entry.path, sighting);
       }
       return stats && (link === undefined || link !== sighting.formerLink)

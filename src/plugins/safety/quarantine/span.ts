@@ -1,16 +1,36 @@
 // Records the span in which this process's agents can write.
-import { mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { ifExists } from '../../../util/errors.ts';
-import { spanFolder } from '../../../util/work-spans.ts';
+import { readSpans, spanFolder, type WorkSpan } from '../../../util/work-spans.ts';
 
 /** The kernel stamps files by a clock that lags by up to one tick. */
-const CLOCK_TICK_MS = 10;
+export const CLOCK_TICK_MS = 10;
 /** After a crash, the span ends this long after it was last renewed. */
 const LEASE_MS = 1500;
 const RENEW_AFTER_MS = 200;
 
 const endAt = (file: string, time: number) => ifExists(() => utimesSync(file, time / 1000, time / 1000));
+
+const MOST_ENDED = 64;
+
+/** Joins the spans with the shortest pauses between them. To drop one would let `--trust` cover what was written in it. */
+function prune(workspaceData: string): void {
+  const spans = readSpans(workspaceData, 'ended').sort((a, b) => a.from - b.from);
+  const pauseBefore = (index: number) => (spans[index]?.from ?? 0) - (spans[index - 1]?.until ?? -Infinity);
+  const longestFirst = [...spans.keys()].sort((a, b) => pauseBefore(b) - pauseBefore(a));
+  const staying = new Set(longestFirst.slice(0, MOST_ENDED / 2));
+  let last: WorkSpan | undefined;
+  for (const [index, span] of spans.entries()) {
+    if (!last || staying.has(index)) {
+      last = span;
+      continue;
+    }
+    last.until = Math.max(last.until, span.until);
+    endAt(last.file, last.until);
+    rmSync(span.file, { force: true });
+  }
+}
 
 export function endSpan(workspaceData: string, file: string, until: number): void {
   const folder = spanFolder(workspaceData, 'ended');
@@ -18,6 +38,7 @@ export function endSpan(workspaceData: string, file: string, until: number): voi
   ifExists(() => writeFileSync(file, ''));
   endAt(file, until);
   ifExists(() => renameSync(file, join(folder, basename(file))));
+  if (readdirSync(folder).length > MOST_ENDED) prune(workspaceData);
 }
 
 export class OpenSpan {
