@@ -268,7 +268,7 @@ describe.each(BACKENDS)('$title', ({ name, rows, alone }) => {
     for (const workspace of [join(place.workspace, 'src'), linked]) {
       const app = await start({ place: { ...place, workspace } });
       expect(await app.sh('echo c >c.txt && git add c.txt && git commit -qm Third')).toBe('(no output)');
-      const denied = `${place.workspace}/{outside,.git/hooks/x,.git/worktrees/linked/commondir} ${linked}/.git`;
+      const denied = `${place.workspace}/{../outside,.git/hooks/x,.git/worktrees/linked/commondir} ${linked}/.git`;
       expect(await app.sh(`touch ${denied} 2>&1 | grep -c Read-only`)).toBe('4\n');
       expect(execFileSync('git', ['log', '-1', '--format=%s'], { cwd: workspace }).toString()).toBe(
         'Third\n',
