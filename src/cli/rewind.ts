@@ -85,6 +85,12 @@ async function goBack(service: Rewind, session: Session, workspace: string, opti
   return print(heading, report, advice);
 }
 
+async function undo(service: Rewind, session: Session): Promise<number> {
+  const report = await service.undo(session);
+  await print(report.isPartial ? 'Partly undid the rewind.' : 'Undid the rewind.', report);
+  return report.isPartial ? 1 : 0;
+}
+
 export async function rewind(id: string | undefined, options: RewindOptions): Promise<number> {
   checkUsage(options);
   const outcome = await withTree(bootOptionsOf(options, 'base'), async ({ ctx, notices }) => {
@@ -96,7 +102,7 @@ export async function rewind(id: string | undefined, options: RewindOptions): Pr
     }
     const service = serviceOf(ctx, 'rewind');
     const session = serviceOf(ctx, 'sessions').open(sessionId);
-    if (options.undo) return print('Undid the rewind.', await service.undo(session));
+    if (options.undo) return undo(service, session);
     return goBack(service, session, ctx.host.workspace, options);
   });
   if (typeof outcome === 'number') return outcome;

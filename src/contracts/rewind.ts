@@ -76,8 +76,11 @@ export interface Rewind {
   apply(session: Session, request: RewindRequest): Promise<RewindReport & { text?: string }>;
   /** The `seq` of the rewind that `undo` would reverse. */
   undoable(session: Session): number | undefined;
-  /** Reverses the last rewind, keeping what was said and edited since. Throws `NOTHING_TO_UNDO`. */
-  undo(session: Session): Promise<RewindReport>;
+  /**
+   * Reverses the last rewind, keeping what was said and edited since. The next call tries again for the files that
+   * it left. Throws `NOTHING_TO_UNDO`.
+   */
+  undo(session: Session): Promise<RewindReport & { isPartial: boolean }>;
   /** All that the agent changed in one turn. */
   changedFiles(session: Session, turn: number): Promise<ChangedFile[]>;
 }

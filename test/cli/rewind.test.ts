@@ -22,7 +22,8 @@ async function turn(place, args, ...replies) {
   const { done, requests } = await startTurn(place, args, ...replies);
   expect(await done).toMatchObject({ code: 0, stderr: '' });
   const results = requests.at(-1).messages.filter(({ role }) => role === 'tool');
-  expect(results.filter(({ content }) => content !== '(no output)')).toEqual([]);
+  // A killed turn may have left a call behind.
+  expect(results.filter(({ content }) => !/^\(no output\)$|dsh was interrupted/.test(content))).toEqual([]);
 }
 
 async function rewind(place, ...args) {
@@ -137,4 +138,21 @@ test('wrong usage exits with 2 and names the cause', async () => {
   expect(await complaint('--files', '--conversation')).toMatch(/^2 .*or neither/);
   expect(await complaint('--undo', '--files')).toMatch(/^2 .*no other option/);
   expect(await complaint('--undo')).toMatch(/^2 .*no rewind to undo/);
+});
+
+test('an undo that leaves a file says so, and can be tried again', async () => {
+  const place = makePlace({ git: true, files: { a: 'a\n', b: 'b\n' } });
+  await turn(place, ['-p', 'Go.'], sh('echo 1 > a; echo 2 > b'));
+  await rewind(place);
+  const partly = (text) => ({ code: 1, stdout: expect.stringMatching(`^Partly undid[^]*${text}`) });
+  place.git('checkout', '-qb', 'other');
+  expect(await runDsh(place, ['rewind', '--undo'])).toMatchObject(partly('on branch other'));
+  place.git('checkout', '-q', 'main');
+  writeFiles(place.workspace, { a: 'mine\n' });
+  expect(await runDsh(place, ['rewind', '--undo'])).toMatchObject(partly('overlaps'));
+  expect([read(place, 'a'), read(place, 'b')]).toEqual(['mine\n', '2\n']);
+  writeFiles(place.workspace, { a: 'a\n' });
+  expect(await rewind(place, '--undo')).toMatch(/^Undid the rewind/);
+  expect(read(place, 'a')).toBe('1\n');
+  expect(await runDsh(place, ['rewind', '--undo'])).toMatchObject({ code: 2 });
 });

@@ -46,7 +46,8 @@ declare module '../../../contracts/session.ts' {
     /** On disk before any file is touched, so that a rewind which a crash cut short can be undone. */
     'rewind/start': { point: number; restored?: string } & OnBranch;
     'rewind/end': { conversation: boolean; restored?: string };
-    'rewind/undo': Record<string, never>;
+    /** `remaining` is the id of a `Restored` with the files that a later undo may still bring back. */
+    'rewind/undo': { remaining?: string };
   }
 }
 
@@ -106,6 +107,13 @@ function endRewind(timeline: Timeline, { conversation, restored }: LogEvents['re
   timeline.points = timeline.points.filter(({ seq }) => seq < rewind.point);
 }
 
+function undoRewind(timeline: Timeline, { remaining }: LogEvents['rewind/undo']): void {
+  const rewind = timeline.rewinds.pop();
+  if (!rewind) return;
+  timeline.points = [...timeline.points, ...rewind.hidden].sort((a, b) => a.seq - b.seq);
+  if (remaining) timeline.rewinds.push({ ...rewind, restored: remaining, hidden: [] });
+}
+
 export const timelineFold: Fold<Timeline> = {
   init: () => ({ turn: 0, points: [], stretches: [], rewinds: [] }),
   apply(timeline, event) {
@@ -120,8 +128,7 @@ export const timelineFold: Fold<Timeline> = {
     else if (type === 'checkpoint/end') endStretch(timeline, data);
     else if (type === 'rewind/start') rewinds.push({ ...data, seq, hidden: [] });
     else if (type === 'rewind/end') endRewind(timeline, data);
-    else if (type === 'rewind/undo')
-      timeline.points = [...points, ...(rewinds.pop()?.hidden ?? [])].sort((a, b) => a.seq - b.seq);
+    else if (type === 'rewind/undo') undoRewind(timeline, data);
     return timeline;
   },
 };

@@ -13,7 +13,7 @@ import type { Store } from '../store/store.ts';
 import type { Timeline } from '../timeline.ts';
 import { markTranscript, tellModel } from './announce.ts';
 import { leave, planFiles, type FilePlan } from './plan.ts';
-import { loadRestored, select, type Restored, type Selection } from './selection.ts';
+import { branchMismatch, loadRestored, select, type Restored, type Selection } from './selection.ts';
 import { writeChanges } from './write.ts';
 
 const DIFF_TIMEOUT_MS = 2000;
@@ -100,7 +100,7 @@ export class Rewinder {
     return { ...report, text };
   }
 
-  async undo(): Promise<RewindReport> {
+  async undo(): Promise<RewindReport & { isPartial: boolean }> {
     const session = this.#session;
     await this.#catchUp();
     const rewind = this.#timeline.rewinds.at(-1);
@@ -110,7 +110,16 @@ export class Rewinder {
     const caveats = restored
       ? []
       : ['The checkpoint of that rewind has expired, so the files stay as they are.'];
-    const report = reportOf(this.#write(planFiles(this.#store, wishes)), caveats);
+    const mismatch = branchMismatch(rewind.branch, this.#store.branch);
+    const plans = mismatch
+      ? wishes.map((wish) => leave(wish, 'conflict', `not undone: ${mismatch}`))
+      : this.#write(planFiles(this.#store, wishes));
+    const remaining = restored && this.#saveRemaining(restored, plans);
+    if (remaining) caveats.push('Once the cause is gone, undo again for the files that were left.');
+    const report = {
+      ...reportOf(plans, caveats),
+      isPartial: !restored || plans.some(({ file }) => file.left),
+    };
 
     const conversation = rewind.hidden.length > 0;
     const since = session.surface().flatMap(({ seq }) => (seq > rewind.seq ? seq : []));
@@ -118,8 +127,12 @@ export class Rewinder {
       session.append('surface/restore', { seqs: [...session.surfaceBefore(rewind.seq), ...since] });
     if (since.length > 0)
       tellModel(session, 'The user brought back changes of yours that they had undone.', report);
-    session.append('rewind/undo', {});
-    markTranscript(session, { verb: 'Undid', subject: 'the rewind', conversation }, report);
+    session.append('rewind/undo', { remaining });
+    markTranscript(
+      session,
+      { verb: report.isPartial ? 'Partly undid' : 'Undid', subject: 'the rewind', conversation },
+      report,
+    );
     await session.flush();
     return report;
   }
@@ -162,6 +175,16 @@ export class Rewinder {
       steps: steps.filter(({ path }) => !left.has(path)),
     };
     return restored.steps.length > 0 ? this.#store.objects.putJson(restored) : undefined;
+  }
+
+  #saveRemaining({ changes, steps }: Restored, plans: readonly FilePlan[]): string | undefined {
+    // Without a copy, no later try could do better.
+    const left = new Set(
+      plans.flatMap(({ file }) => (file.left && file.left !== 'unsaved' ? file.path : [])),
+    );
+    const isLeft = ({ path }: { path: string }) => left.has(path);
+    const remaining: Restored = { changes: changes.filter(isLeft), steps: steps.filter(isLeft) };
+    return left.size > 0 ? this.#store.objects.putJson(remaining) : undefined;
   }
 
   #wholeText(point: RewindPoint): string {
