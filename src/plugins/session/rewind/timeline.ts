@@ -40,6 +40,8 @@ declare module '../../../contracts/session.ts' {
       uncovered?: string;
       jobs?: boolean;
     } & OnBranch;
+    /** The store of this workspace holds what later events name. */
+    'checkpoint/place': { workspace: string };
     'checkpoint/write': ToolWrite;
     /** `steps` is the id of a `Step[]`, and `uncovered` says why it holds only the file tools' changes. */
     'checkpoint/end': { steps?: string; files: number; commands?: boolean; uncovered?: string } & OnBranch;
@@ -78,6 +80,8 @@ export interface Timeline {
   open?: Stretch;
   /** Those that have not been undone. */
   rewinds: PastRewind[];
+  /** Each workspace in whose store the session has saved something. */
+  places: Set<string>;
 }
 
 function addPoint({ points, turn }: Timeline, { seq, time, data }: LogEvent<'user/message'>): void {
@@ -115,7 +119,7 @@ function undoRewind(timeline: Timeline, { remaining }: LogEvents['rewind/undo'])
 }
 
 export const timelineFold: Fold<Timeline> = {
-  init: () => ({ turn: 0, points: [], stretches: [], rewinds: [] }),
+  init: () => ({ turn: 0, points: [], stretches: [], rewinds: [], places: new Set() }),
   apply(timeline, event) {
     const { turn, points, stretches, rewinds } = timeline;
     const { type, seq, data } = event;
@@ -124,6 +128,7 @@ export const timelineFold: Fold<Timeline> = {
       if (data.source.kind === 'user' && typeof event.surfaceOp !== 'object') addPoint(timeline, event);
     } else if (type === 'checkpoint/start')
       stretches.push((timeline.open = { ...data, seq, turn, point: points.at(-1), writes: [] }));
+    else if (type === 'checkpoint/place') timeline.places.add(data.workspace);
     else if (type === 'checkpoint/write') timeline.open?.writes.push(data);
     else if (type === 'checkpoint/end') endStretch(timeline, data);
     else if (type === 'rewind/start') rewinds.push({ ...data, seq, hidden: [] });

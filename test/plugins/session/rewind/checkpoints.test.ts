@@ -201,3 +201,21 @@ test.each([
     'new.key': 'delete',
   });
 });
+
+test('checkpoints are found in every folder that a session has lived in', async () => {
+  let app = await start({ files: { a: 'old\n' } });
+  const stores = [];
+  for (const n of [1, 2, 3]) {
+    await app.turn('Go.', sh(`echo ${n} >> a`));
+    await app.close();
+    stores.push(storeOf(app));
+    const place = { ...app.place, workspace: `${app.workspace}-moved` };
+    fs.renameSync(app.workspace, place.workspace);
+    app = await start({ place, resume: app.agent.id });
+  }
+  expect((await app.rewind({ back: 3 })).caveats).toHaveLength(1);
+  expect(app.read('a')).toBe('old\n');
+  await app.undo();
+  fs.rmSync(stores[1], { recursive: true });
+  expect((await app.preview({ back: 3 })).files[0].detail).toMatch(/; a later edit on line 2 stays/);
+});

@@ -7,7 +7,6 @@ import { messageOf } from '../../../../util/errors.ts';
 import { randomId } from '../../../../util/ids.ts';
 import { changedFiles } from '../changes.ts';
 import type { Shot, Store } from '../store/store.ts';
-import { addUser } from '../store/users.ts';
 import type { Timeline } from '../timeline.ts';
 import { CommandTimes } from './command-times.ts';
 import { settle } from './settle.ts';
@@ -158,8 +157,8 @@ export class Recorder {
 
   async #start(at: number, shot: Shot): Promise<void> {
     const { session, ctx } = this.#agent;
+    this.#attempt(() => this.#store.admit(session, this.#timeline));
     await this.#settle(shot);
-    this.#attempt(() => addUser(this.#store.folder, session.id));
     const id = randomId();
     const jobs = ctx.get('jobs')?.list(this.#agent).some(isLive) || undefined;
     const { branch } = this.#store;

@@ -21,6 +21,8 @@ const NO_COPY: Record<Unsaved, string> = {
 /** The changes to take back in one file, oldest first. */
 export interface Wish extends Pick<RewindFile, 'path' | 'byShell' | 'inDoubt'> {
   changes: readonly Change[];
+  /** Some of the agent's changes are not on record, so an edit that stays may be one of them. */
+  hasGaps?: boolean;
 }
 
 export interface FilePlan {
@@ -63,7 +65,7 @@ function describeRevert({ added, removed }: LineCounts, now: Entry, target: Entr
 
 /** Gives nothing if the file already is as it should be. */
 function planFile({ objects, files }: Store, wish: Wish, countLines: ReturnType<typeof lineCounter>) {
-  const { changes, ...about } = wish;
+  const { changes, hasGaps, ...about } = wish;
   const runs = joinRuns(changes);
   const [first] = runs;
   if (!first) return undefined;
@@ -90,7 +92,7 @@ function planFile({ objects, files }: Store, wish: Wish, countLines: ReturnType<
     objects,
     first.before,
     target,
-    wish.inDoubt ? 'an edit in doubt' : 'your later edit',
+    wish.inDoubt ? 'an edit in doubt' : hasGaps ? 'a later edit' : 'your later edit',
   );
   const detail = `${what}${wish.byShell ? ' (by shell)' : ''}${stays}`;
   // A deletion takes the folders that came with the file, and so will the undoing of a restoration.

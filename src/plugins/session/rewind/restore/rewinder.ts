@@ -41,7 +41,6 @@ export class Rewinder {
     this.#session = session;
     this.#timeline = timeline;
     this.#store = store;
-    store.alsoReadThoseOf(session.header.cwd);
   }
 
   async changedFiles(turn: number): Promise<ChangedFile[]> {
@@ -142,6 +141,7 @@ export class Rewinder {
     const session = this.#session;
     if (session.last('turn/start')?.data.turn !== session.last('turn/end')?.data.turn)
       throw new DshError('AGENT_BUSY', 'The agent is at work. Wait for it, or interrupt it.');
+    if (this.#timeline.stretches.length > 0) this.#store.admit(session, this.#timeline);
     const stretch = this.#timeline.open;
     if (stretch) await settle(this.#store, session, stretch);
   }

@@ -78,12 +78,13 @@ export function select(store: Store, timeline: Timeline, request: RewindRequest)
       `${unknown} is not among the files that changed. Nothing was rewound.`,
     );
 
+  const hasGaps = [...caveats].some((caveat) => caveat !== COMMANDS_CAVEAT);
   const selection: Selection = { wishes: [], left: [], steps: [], caveats: [...caveats] };
   for (const [path, steps] of stepsByPath) {
     const inDoubt = steps.some(({ by }) => by === 'doubt');
     const chosen = steps.filter((step) => isAgents(step) || (step.by === 'doubt' && include.has(path)));
     const byShell = chosen.some(({ by }) => by === 'shell');
-    const wish = { path, changes: chosen, ...(byShell && { byShell }), ...(inDoubt && { inDoubt }) };
+    const wish = { path, changes: chosen, hasGaps, ...(byShell && { byShell }), ...(inDoubt && { inDoubt }) };
     const why =
       steps.find(({ mismatch }) => mismatch)?.mismatch ?? 'it may not have been the agent that changed it';
     if (chosen.length === 0 && inDoubt) selection.left.push(leave(wish, 'doubt', `not undone: ${why}`));

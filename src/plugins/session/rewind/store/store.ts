@@ -2,12 +2,14 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Host } from '../../../../contracts/host.ts';
+import type { Session } from '../../../../contracts/session.ts';
 import { codeOf, messageOf } from '../../../../util/errors.ts';
 import { gitBranch } from '../../../../util/git-branch.ts';
 import { isWithin, workspaceFolder } from '../../../../util/paths.ts';
 import { trustedPath } from '../../../../util/programs.ts';
 import { realPath } from '../../../../util/real-path.ts';
 import type { Config } from '../config.ts';
+import type { Timeline } from '../timeline.ts';
 import { Camera } from './camera.ts';
 import { MEBIBYTE } from './entry.ts';
 import { Files } from './files.ts';
@@ -15,7 +17,7 @@ import { gitIn, globalExcludes, prepareStore, type Git } from './git.ts';
 import { Objects } from './objects.ts';
 import { prune } from './prune.ts';
 import { unlessTooLarge } from './too-large.ts';
-import { STORE_FOLDER } from './users.ts';
+import { addUser, STORE_FOLDER } from './users.ts';
 
 /** A snapshot's id, or why there is none. */
 export type Shot = { id: string; missing?: undefined } | { id?: undefined; missing: string };
@@ -72,9 +74,12 @@ export class Store {
     return gitBranch(this.workspace) ?? '';
   }
 
-  /** Lets a session that began in another folder find its checkpoints. */
-  alsoReadThoseOf(workspace: string): void {
-    this.objects.alsoRead(join(workspaceFolder(this.#home, workspace), STORE_FOLDER));
+  /** Notes that a session uses this store, and lets it read those of the folders where it lived before. */
+  admit(session: Session, { places }: Timeline): void {
+    if (!places.has(this.workspace)) session.append('checkpoint/place', { workspace: this.workspace });
+    for (const place of [session.header.cwd, ...places])
+      this.objects.alsoRead(join(workspaceFolder(this.#home, place), STORE_FOLDER));
+    addUser(this.folder, session.id);
   }
 
   /** Never rejects. One that takes too long goes on in the background, which makes the next one quick. */
