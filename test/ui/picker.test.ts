@@ -44,6 +44,19 @@ test('scrolling past the end asks for more', async () => {
   expect(shown(dialog)).toEqual(expect.arrayContaining(['Things · 300 of 300', '▸ entry 300']));
 });
 
+test('each entry keeps its ticks while others are looked at', async () => {
+  const preview = ({ ticks }) => ({
+    rows: [{ label: 'file', text: '', isTicked: ticks.get('file') ?? true }],
+  });
+  const dialog = new PickerDialog({ list: () => pageOf('one', 'two'), preview, actions: [ENTER] });
+  await settled();
+  press(dialog, 'right', ' ', 'left', 'down');
+  await settled();
+  expect(dialog.preview.rows[0].isTicked).toBe(true);
+  press(dialog, 'up', 'enter');
+  expect((await dialog.result).ticks).toEqual(new Map([['file', false]]));
+});
+
 test('an action that fails says why, and the picker stays', async () => {
   const run = () => Promise.reject(new Error('It is in use.'));
   const dialog = new PickerDialog({

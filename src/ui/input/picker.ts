@@ -29,7 +29,8 @@ export class PickerDialog extends Dialog<Picked> {
   /** An action that waits for its text. */
   writing?: { action: PickerAction; field: LineField };
   readonly #picker: Picker;
-  #ticks = new Map<string, boolean>();
+  /** For each entry, what the user has ticked or unticked. */
+  readonly #ticks = new Map<string, Map<string, boolean>>();
   #limit = FIRST_LIMIT;
   #listing?: AbortController;
   /** Each settles once what shows is true to the keys pressed so far. */
@@ -86,7 +87,7 @@ export class PickerDialog extends Dialog<Picked> {
 
   get #selection(): Selection | undefined {
     const row = this.preview?.rows?.[this.row ?? -1]?.label;
-    return this.entry && { id: this.entry.id, ticks: new Map(this.#ticks), row };
+    return this.entry && { id: this.entry.id, ticks: new Map(this.#ticks.get(this.entry.id)), row };
   }
 
   readonly #fail = (error: unknown): void => {
@@ -110,8 +111,9 @@ export class PickerDialog extends Dialog<Picked> {
 
   #tick(): void {
     const { label, isTicked } = this.preview?.rows?.[this.row ?? -1] ?? {};
-    if (label === undefined || isTicked === undefined) return;
-    this.#ticks.set(label, !(this.#ticks.get(label) ?? isTicked));
+    const { id, ticks } = this.#selection ?? {};
+    if (id === undefined || !ticks || label === undefined || isTicked === undefined) return;
+    this.#ticks.set(id, ticks.set(label, !(ticks.get(label) ?? isTicked)));
     this.#loadPreview();
   }
 
@@ -165,7 +167,6 @@ export class PickerDialog extends Dialog<Picked> {
   }
 
   #look(): void {
-    this.#ticks = new Map();
     this.preview = this.row = undefined;
     this.#loadPreview();
   }
