@@ -113,7 +113,7 @@ export class PickerDialog extends Dialog<Picked> {
     const { label, isTicked } = this.preview?.rows?.[this.row ?? -1] ?? {};
     const { id, ticks } = this.#selection ?? {};
     if (id === undefined || !ticks || label === undefined || isTicked === undefined) return;
-    this.#ticks.set(id, ticks.set(label, !(ticks.get(label) ?? isTicked)));
+    this.#ticks.set(id, new Map(ticks).set(label, !(ticks.get(label) ?? isTicked)));
     this.#loadPreview();
   }
 
