@@ -2,7 +2,8 @@
 import { resolve } from 'node:path';
 import type { Rewind, RewindPoint, RewindReport, RewindRequest } from '../contracts/rewind.ts';
 import type { Session } from '../contracts/session.ts';
-import { UsageError } from '../util/errors.ts';
+import type { Context } from '../kernel/index.ts';
+import { codeOf, DshError, messageOf, UsageError } from '../util/errors.ts';
 import { printError, printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
 import { plural } from '../util/text.ts';
@@ -85,6 +86,16 @@ async function goBack(service: Rewind, session: Session, workspace: string, opti
   return print(heading, report, advice);
 }
 
+function open(ctx: Context, id: string): Session {
+  try {
+    return serviceOf(ctx, 'sessions').open(id);
+  } catch (error) {
+    if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
+    const cause = `There is no space left in ${ctx.host.home} (${messageOf(error)}).`;
+    throw new DshError('REWIND_FAILED', `${cause} Nothing was rewound. Free some, and try again.`);
+  }
+}
+
 async function undo(service: Rewind, session: Session): Promise<number> {
   const report = await service.undo(session);
   await print(report.isPartial ? 'Partly undid the rewind.' : 'Undid the rewind.', report);
@@ -101,7 +112,7 @@ export async function rewind(id: string | undefined, options: RewindOptions): Pr
       return { elsewhere };
     }
     const service = serviceOf(ctx, 'rewind');
-    const session = serviceOf(ctx, 'sessions').open(sessionId);
+    const session = open(ctx, sessionId);
     if (options.undo) return undo(service, session);
     return goBack(service, session, ctx.host.workspace, options);
   });

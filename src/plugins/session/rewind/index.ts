@@ -5,6 +5,7 @@ import type { Tool, ValidToolCall } from '../../../contracts/tools.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { Config } from './config.ts';
 import type { Engine } from './engine.ts';
+import type { Rewinder } from './restore/rewinder.ts';
 import { timelineFold } from './timeline.ts';
 
 /** By then the first frame is long on screen. */
@@ -68,6 +69,9 @@ export default definePlugin({
     ctx.on('agent/turn-ending', async (agent) => (await loading)?.recorderOf(agent).endTurn());
     ctx.on('session/deleted', async (deleted) => (await import('./store/users.ts')).removeUser(deleted));
 
+    const using = async <T>(session: Session, work: (rewinder: Rewinder) => Promise<T>) =>
+      (await load()).rewinderOf(session).explaining(work);
+
     ctx.provide('rewind', {
       points(session) {
         const timeline = timelineOf(session);
@@ -78,11 +82,11 @@ export default definePlugin({
         }));
       },
       undoable: (session) => timelineOf(session).rewinds.at(-1)?.seq,
-      preview: async (session, request) => (await load()).rewinderOf(session).preview(request),
-      diff: async (session, request, path) => (await load()).rewinderOf(session).diff(request, path),
-      apply: async (session, request) => (await load()).rewinderOf(session).apply(request),
-      undo: async (session) => (await load()).rewinderOf(session).undo(),
-      changedFiles: async (session, turn) => (await load()).rewinderOf(session).changedFiles(turn),
+      preview: (session, request) => using(session, (rewinder) => rewinder.preview(request)),
+      diff: (session, request, path) => using(session, (rewinder) => rewinder.diff(request, path)),
+      apply: (session, request) => using(session, (rewinder) => rewinder.apply(request)),
+      undo: (session) => using(session, (rewinder) => rewinder.undo()),
+      changedFiles: (session, turn) => using(session, (rewinder) => rewinder.changedFiles(turn)),
     });
   },
 });

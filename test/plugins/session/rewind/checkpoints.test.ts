@@ -219,3 +219,13 @@ test('checkpoints are found in every folder that a session has lived in', async 
   fs.rmSync(stores[1], { recursive: true });
   expect((await app.preview({ back: 3 })).files[0].detail).toMatch(/; a later edit on line 2 stays/);
 });
+
+test('a rewind that cannot save names the folder, and says that nothing was rewound', async () => {
+  const app = await start({ files: { a: 'old\n' } });
+  await app.turn('Go.', sh('echo new > a'));
+  const mark = join(storeOf(app), 'users', app.agent.id);
+  fs.rmSync(mark);
+  fs.mkdirSync(mark);
+  await expect(app.rewind()).rejects.toThrow(new RegExp(`in ${storeOf(app)} .*Nothing was rewound`));
+  expect(app.read('a')).toBe('new\n');
+});

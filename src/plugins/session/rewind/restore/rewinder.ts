@@ -4,7 +4,7 @@ import type { CardBody } from '../../../../contracts/card.ts';
 import { textOf } from '../../../../contracts/message.ts';
 import type { ChangedFile, RewindPoint, RewindReport, RewindRequest } from '../../../../contracts/rewind.ts';
 import type { Session } from '../../../../contracts/session.ts';
-import { DshError, UsageError } from '../../../../util/errors.ts';
+import { codeOf, DshError, messageOf, UsageError } from '../../../../util/errors.ts';
 import { changedFiles } from '../changes.ts';
 import { isText } from '../lines.ts';
 import { settle } from '../record/settle.ts';
@@ -36,6 +36,7 @@ export class Rewinder {
   readonly #session: Session;
   readonly #timeline: Timeline;
   readonly #store: Store;
+  #hasWritten = false;
 
   constructor(session: Session, timeline: Timeline, store: Store) {
     this.#session = session;
@@ -136,6 +137,21 @@ export class Rewinder {
     return report;
   }
 
+  /** Says where saving failed, as on a full disk, and how far the work had come. */
+  async explaining<T>(work: (rewinder: this) => Promise<T>): Promise<T> {
+    try {
+      return await work(this);
+    } catch (error) {
+      const isLog = codeOf(error) === 'LOG_WRITE';
+      if (!isLog && !(error instanceof Error && 'errno' in error)) throw error;
+      const cause = isLog
+        ? messageOf(error)
+        : `Cannot save a checkpoint in ${this.#store.folder} (${messageOf(error)}). Check the free space and the permissions there.`;
+      const outcome = this.#hasWritten ? 'Files may have changed already.' : 'Nothing was rewound.';
+      throw new DshError('REWIND_FAILED', `${cause} ${outcome}`, { cause: error });
+    }
+  }
+
   /** Takes the closing snapshot that a crash prevented. */
   async #catchUp(): Promise<void> {
     const session = this.#session;
@@ -161,6 +177,7 @@ export class Rewinder {
   }
 
   #write(plans: readonly FilePlan[]): FilePlan[] {
+    this.#hasWritten = true;
     const failures = writeChanges(this.#store, changesIn(plans));
     return plans.map((plan) => {
       const reason = failures.get(plan.file.path);
