@@ -1,5 +1,5 @@
 import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { spawn } from '@lydell/node-pty';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { DSH, runDsh } from '../support/command.ts';
@@ -244,5 +244,7 @@ test("dsh's home and all that it makes there are private, and other programs' fi
     expect(await step()).toMatchObject({ code: 0 });
     expect(modeOf(place.home)).toBe(0o700);
   }
-  expect(entriesOf(place.home).filter((path) => modeOf(path) & 0o077)).toEqual(theirs);
+  // What git and the like write inside a private folder is out of reach, whatever its own mode.
+  const isOpen = (path) => path === place.home || (modeOf(path) & 0o077 && isOpen(dirname(path)));
+  expect(entriesOf(place.home).filter(isOpen)).toEqual(theirs);
 });

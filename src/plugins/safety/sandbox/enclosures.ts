@@ -23,6 +23,8 @@ export class Enclosures {
   readonly #backends = new Set<SandboxBackend>();
   readonly #opened = new Map<Agent, Promise<Opened | undefined>>();
   #selection?: Promise<Selection>;
+  /** Settles when no probe runs any more. */
+  #probing?: Promise<unknown>;
 
   constructor(host: Host, onStatus: (status: SandboxStatus) => void) {
     this.#host = host;
@@ -41,11 +43,14 @@ export class Enclosures {
   /** `again` probes anew, whatever is remembered. */
   select({ again = false } = {}): Promise<Selection> {
     if (again) this.#selection = undefined;
-    return (this.#selection ??= import('./selection.ts').then(async ({ select }) => {
+    if (this.#selection) return this.#selection;
+    this.#selection = import('./selection.ts').then(async ({ select }) => {
       const selection = await select(this.#backends, this.#host, !again);
       this.#onStatus(selection.status);
       return selection;
-    }));
+    });
+    this.#probing = Promise.allSettled([this.#probing, this.#selection]);
+    return this.#selection;
   }
 
   async of(agent: Agent, caches: readonly string[]): Promise<Enclosure> {
@@ -69,6 +74,8 @@ export class Enclosures {
   }
 
   async closeAll(): Promise<void> {
+    // A probe that was left behind would leave its folder behind too.
+    await this.#probing;
     await Promise.all([...this.#opened.keys()].map((agent) => this.#close(agent)));
   }
 
