@@ -11,11 +11,13 @@ export interface WorkSpan {
   until: number;
 }
 
-/** A span is `open` while it lasts, and after a crash. */
-export const spanFolder = (workspaceData: string, state: 'open' | 'ended'): string =>
+/** A span is `open` while it lasts, and after a crash. A `granted` one is that of a single call with grants. */
+type SpanState = 'open' | 'ended' | 'granted';
+
+export const spanFolder = (workspaceData: string, state: SpanState): string =>
   join(workspaceData, 'work', state);
 
-export function readSpans(workspaceData: string, state: 'open' | 'ended'): WorkSpan[] {
+export function readSpans(workspaceData: string, state: SpanState): WorkSpan[] {
   const folder = spanFolder(workspaceData, state);
   return (ifExists(() => readdirSync(folder)) ?? []).flatMap((name) => {
     const [from = NaN, pid = NaN] = name.split('-').map(Number);
