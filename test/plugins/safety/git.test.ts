@@ -90,6 +90,16 @@ test('files can be renamed across the folders above a submodule', async () => {
   expect(await app.sh('git mv src/x.c x.c && git mv x.c src/vendor/x.c')).toBe('(no output)');
 });
 
+test('leaving a submodule behind takes no grant, and a move that stopped halfway can be mended', async () => {
+  const app = await bootShell({ place: withSubmodule(), answers: ['once'] });
+  expect(await app.sh('git switch -qd HEAD~; git switch -q main')).not.toContain('grants');
+  const stopped = await app.sh('git mv src/vendor libs');
+  expect(stopped).toContain('move the folder back');
+  const again =
+    'mv libs src/vendor && git restore .gitmodules && git mv src/vendor libs && git -C libs/sub ls-files';
+  expect(await app.sh(again, { grants: grantsIn(stopped) })).toBe('a\n');
+});
+
 test.each([
   ['git worktree add -q wt', 'git worktree remove wt', 'write(.git/worktrees/wt)'],
   ['git worktree add -q wt; rm -r wt', 'git worktree prune', 'write(.git/worktrees/wt)'],

@@ -56,7 +56,7 @@ test('beside a busy job, what the user or another session makes stays', async ()
   await app.sh('true');
   expect(app.read('.git/hooks/pre-commit')).toBe('mine');
   expect(app.read('.git/config')).toMatch(/hooksPath[^]*ABC/);
-  expect(texts(app).join()).not.toMatch(/Quarantined|signingkey/);
+  expect(texts(app).join()).not.toMatch(/Quarantined|signingkey|hookspath/);
 });
 
 test('what the user moves back from the quarantine stays', async () => {

@@ -78,18 +78,10 @@ export function isCopy({ path, stats }: Danger, original?: string): boolean {
   return stats.size === 0 || (stats.size === model.size && contentOf(path).equals(readFileSync(original)));
 }
 
-/** Git may write the next setting while this one is parsed, and that must not be lost. */
-function readConfig(path: string, searchPath: string, tries = 5): { original: Buffer; settings: Setting[] } {
-  const original = contentOf(path);
-  const settings = parseSettings(original, searchPath);
-  return tries === 1 || original.equals(contentOf(path))
-    ? { original, settings }
-    : readConfig(path, searchPath, tries - 1);
-}
-
 function dangersInConfig(whole: Danger, around: Surroundings): Danger[] {
   const { searchPath, isWritable } = around;
-  const { original, settings } = readConfig(whole.path, searchPath());
+  const original = contentOf(whole.path);
+  const settings = parseSettings(original, searchPath());
   const isPlain = (setting: Setting) =>
     setting.key === 'core.worktree'
       ? isWritable(

@@ -6,6 +6,7 @@ import type { Agent } from '../../../contracts/agent.ts';
 import {
   opensGitPath,
   type Caller,
+  type Grant,
   type ProtectedPath,
   type SandboxStart,
 } from '../../../contracts/sandbox.ts';
@@ -19,6 +20,7 @@ import { isInSpan, wasAtWork, type WorkSpan } from '../../../util/work-spans.ts'
 import type { CallTime } from './authorship.ts';
 import { Inspector } from './inspector.ts';
 import { Ledger, Sighting } from './ledger.ts';
+import { grantsAt, shareGrants } from './shared-grants.ts';
 import { CLOCK_TICK_MS, endSpan, OpenSpan } from './span.ts';
 import { PathWatcher } from './watcher.ts';
 
@@ -93,6 +95,7 @@ export class Guard {
     if (performance.now() - this.#checkedAt > FRESH_FOR_MS) this.#check();
     const number = ++this.#ledger.started;
     const time = { from: Date.now() - CLOCK_TICK_MS, until: Infinity };
+    const endGrants = shareGrants(this.#ctx.host.workspaceData, call.grants, time.from);
     this.#writers.set(number, call);
     this.#calls.set(number, time);
     this.#begin();
@@ -105,6 +108,7 @@ export class Guard {
         this.#quiet = undefined;
       }
       time.until = Date.now() + 1;
+      endGrants?.(time.until);
       this.#checkAside();
       this.#writers.delete(number);
       this.#timer.restart();
@@ -215,12 +219,16 @@ export class Guard {
   }
 
   #mayBeCommands(path: string, times: readonly number[]): boolean {
-    const isGranted = ({ agent, grants }: Caller) =>
-      this.#ctx.permissions.preset(agent).sandbox === 'danger-full-access' ||
-      grants.some(
-        (grant) => grant.kind === 'unsandboxed' || (grant.kind === 'write' && this.#opens(grant.path, path)),
-      );
-    if ([...this.#writers.values()].some(isGranted)) return false;
+    const writers = [...this.#writers.values()];
+    const { permissions, host } = this.#ctx;
+    if (writers.some(({ agent }) => permissions.preset(agent).sandbox === 'danger-full-access')) return false;
+    const grants = [
+      ...writers.flatMap(({ grants }) => grants),
+      ...grantsAt(host.workspaceData, times[0] ?? 0),
+    ];
+    const opensIt = (grant: Grant) =>
+      grant.kind === 'unsandboxed' || (grant.kind === 'write' && this.#opens(grant.path, path));
+    if (grants.some(opensIt)) return false;
     const quiet = this.#ownWrites > 0 ? undefined : this.#quiet;
     if (quiet && Math.min(...times) > quiet.since && confinedActivity().mark === quiet.mark) return false;
     // A shell that waits looks idle, and so may run outside every span.

@@ -112,6 +112,10 @@ export class Inspector {
   #seize(danger: Danger, { path, formerLink }: Sighted, inquiry: Inquiry): void {
     const link = danger.path === path ? formerLink : undefined;
     const kept = quarantine(danger, this.#ctx.host.workspaceData, link);
+    if (kept === undefined) {
+      this.#warn(danger, inquiry);
+      return;
+    }
     this.#kept.set(danger.path, kept);
     const what = this.#named(danger);
     this.#tell(

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../../../util/errors.ts';
 import { randomId } from '../../../util/ids.ts';
-import { regainAccess, type Danger } from './dangers.ts';
+import { contentOf, regainAccess, type Danger } from './dangers.ts';
 
 const O_PATH = 0o10000000;
 
@@ -20,8 +20,8 @@ function move(from: string, to: string): void {
   }
 }
 
-/** Gives the place where it is kept. `link` is what the path was a link to before. */
-export function quarantine({ path, rest }: Danger, workspaceData: string, link?: string): string {
+/** Gives the place where it is kept, unless it has changed since. `link` is what the path was a link to before. */
+export function quarantine({ path, rest }: Danger, workspaceData: string, link?: string): string | undefined {
   // A command may still be running, and could swap a folder on the way for a link to another repository.
   const descriptor = fs.openSync(dirname(path), O_PATH | fs.constants.O_DIRECTORY);
   try {
@@ -36,6 +36,11 @@ export function quarantine({ path, rest }: Danger, workspaceData: string, link?:
       const draft = `${pinned}.${randomId(6)}`;
       fs.writeFileSync(kept, rest.original);
       fs.writeFileSync(draft, rest.text, { flag: 'wx' });
+      // Git may have written the next setting by now, and that must not be lost.
+      if (!rest.original.equals(contentOf(pinned))) {
+        for (const leftover of [draft, dirname(kept)]) fs.rmSync(leftover, { recursive: true });
+        return undefined;
+      }
       fs.renameSync(draft, pinned);
     } else move(pinned, kept);
     if (link !== undefined) fs.symlinkSync(link, pinned);

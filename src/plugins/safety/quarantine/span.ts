@@ -10,7 +10,8 @@ export const CLOCK_TICK_MS = 10;
 const LEASE_MS = 1500;
 const RENEW_AFTER_MS = 200;
 
-const endAt = (file: string, time: number) => ifExists(() => utimesSync(file, time / 1000, time / 1000));
+export const endAt = (file: string, time: number): void =>
+  ifExists(() => utimesSync(file, time / 1000, time / 1000));
 
 const MOST_ENDED = 64;
 

@@ -4,6 +4,10 @@ import { dirname } from 'node:path';
 import { isGitPath, ruleAt, type SandboxPolicy } from '../../../contracts/sandbox.ts';
 import { isWithin } from '../../../util/paths.ts';
 
+/** A deleted branch leaves a section that nothing reads, and git keeps a submodule's folder in any case. */
+const HARMLESS =
+  /^error: could not write config file .*\nwarning: update of config-file failed$|^warning: unable to rmdir .*/gim;
+
 /** The `.git` of the outermost repository around `cwd`. That of a linked worktree lies elsewhere. */
 export function repositoryFolder({ rules }: SandboxPolicy, cwd: string): string | undefined {
   const isConfig = (path: string) => path.endsWith('/.git/config') && existsSync(path);
@@ -39,11 +43,10 @@ export function gitAdvice(output: string): { output: string; next?: string } {
       output,
       next: 'The branch is renamed. If it had an upstream, run `git config --rename-section branch.OLD branch.NEW`',
     };
-  // All that a deleted branch leaves is a section that nothing reads.
-  return {
-    output: output.replace(
-      /^error: could not write config file .*\nwarning: update of config-file failed$/gim,
-      '',
-    ),
-  };
+  if (/^fatal: could not open '.*\/\.git' for writing/m.test(output))
+    return {
+      output,
+      next: 'If `git mv` stopped halfway, move the folder back with `mv` and undo its change to .gitmodules. Then run the command again',
+    };
+  return { output: output.replace(HARMLESS, '') };
 }
