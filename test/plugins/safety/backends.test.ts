@@ -246,8 +246,8 @@ describe.each(BACKENDS)('$title', ({ name, rows, alone }) => {
 
     test("a socket in another user's private folder neither stops root's sandbox nor is reached", async () => {
       const theirs = makePlace({ parent: '/var/tmp' });
-      const connect = await listen(join(theirs.userHome, 'bus'));
       execFileSync('chown', ['54322:54322', theirs.root]);
+      const connect = await listen(join(theirs.userHome, 'bus'));
       const text = await (await start()).sh(`${connect}; echo ran`);
       expect([text.includes('ran\n'), text.includes(SECRET)]).toEqual([true, false]);
     });

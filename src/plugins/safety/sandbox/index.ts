@@ -177,7 +177,9 @@ export default definePlugin({
       const { backend, status } = await enclosures.select({ again: true });
       if (!backend) throw unavailable(status.missing);
       await requireConsent(status, caller);
-      return attempt(confining).catch((error: unknown) => {
+      // A path that was to be covered may have changed under the first try.
+      survey = undefined;
+      return attempt(policy(caller)).catch((error: unknown) => {
         throw unavailable([`${backend.name} could not start here (${messageOf(error)}).`]);
       });
     };
