@@ -13,19 +13,22 @@ interface FileLine {
 export function* readLines(path: string, blockBytes = BLOCK_BYTES, position = 0): Generator<FileLine> {
   const fd = openSync(path, 'r');
   try {
-    const buffer = Buffer.allocUnsafe(blockBytes);
-    let carried: Buffer[] = [];
-    for (let size; (size = readSync(fd, buffer, 0, blockBytes, position)) > 0; position += size) {
+    let buffer = Buffer.allocUnsafe(blockBytes);
+    for (let size; (size = readSync(fd, buffer, 0, buffer.length, position)) > 0;) {
       const block = buffer.subarray(0, size);
       let start = 0;
       for (let end; (end = block.indexOf(LINE_FEED, start)) !== -1; start = end + 1) {
-        const line = carried.length > 0 ? Buffer.concat([...carried, block.subarray(0, end)]) : undefined;
-        carried = [];
-        yield { text: line?.toString() ?? block.toString('utf8', start, end), next: position + end + 1 };
+        yield { text: block.toString('utf8', start, end), next: position + end + 1 };
       }
-      if (start < size) carried.push(Buffer.from(block.subarray(start)));
+      // Reading an unfinished line again is cheaper than carrying it over.
+      position += start;
+      if (start > 0) continue;
+      if (size < buffer.length) {
+        yield { text: block.toString() };
+        return;
+      }
+      buffer = Buffer.allocUnsafe(2 * size);
     }
-    if (carried.length > 0) yield { text: Buffer.concat(carried).toString() };
   } finally {
     closeSync(fd);
   }

@@ -40,7 +40,7 @@ export class LiveSession implements Session {
   readonly #owner: Context;
   readonly #writer: LogWriter;
   readonly #folds: ReadonlySet<Fold<unknown>>;
-  readonly #states = new WeakMap<Fold<unknown>, unknown>();
+  #running: { fold: Fold<unknown>; state: unknown }[];
   readonly #progress = new Progress();
   readonly #history = new History(() => this.events());
   readonly #latest = new Map<string, LogEvent>();
@@ -57,7 +57,7 @@ export class LiveSession implements Session {
     this.#owner = owner;
     this.#writer = writer;
     this.#folds = folds;
-    for (const fold of folds) this.#states.set(fold, fold.init());
+    this.#running = [...folds].map((fold) => ({ fold, state: fold.init() }));
   }
 
   /** Takes in the stored events, and closes what a crash left open. */
@@ -98,6 +98,7 @@ export class LiveSession implements Session {
     };
     const event = snapshot(record, onSurface) as unknown as LogEvent;
     this.#check(event);
+    this.#running = this.#running.filter(({ fold }) => this.#folds.has(fold));
     this.#unwritten.push(event);
     this.#worthKeeping ||= WORTH_KEEPING.has(type);
     this.#timer ??= setTimeout(() => this.#saveInBackground(), WRITE_DELAY_MS).unref();
@@ -152,12 +153,12 @@ export class LiveSession implements Session {
 
   /** A fold that was registered after the session opened catches up here. */
   stateOf<State>(fold: Fold<State>): State {
-    if (!this.#states.has(fold)) {
-      let state = fold.init();
-      for (const event of this.events()) state = fold.apply(state, event);
-      this.#states.set(fold, state);
-    }
-    return this.#states.get(fold) as State;
+    const running = this.#running.find((each) => each.fold === fold);
+    if (running) return running.state as State;
+    let state = fold.init();
+    for (const event of this.events()) state = fold.apply(state, event);
+    this.#running = [...this.#running, { fold, state }];
+    return state;
   }
 
   write(): void {
@@ -187,9 +188,7 @@ export class LiveSession implements Session {
     this.#history.apply(event);
     this.#latest.set(event.type, event);
     this.length++;
-    for (const fold of this.#folds) {
-      if (this.#states.has(fold)) this.#states.set(fold, fold.apply(this.#states.get(fold), event));
-    }
+    for (const each of this.#running) each.state = each.fold.apply(each.state, event);
   }
 
   #saveInBackground(): void {
