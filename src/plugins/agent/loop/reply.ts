@@ -32,19 +32,21 @@ export class Reply {
   }
 
   take(chunk: Chunk): void {
-    if ('text' in chunk) this.#extend(chunk);
-    else {
-      this.#release();
-      this.#log(chunk);
-      if (chunk.type === 'usage') this.#usage = chunk.usage;
-      else if (chunk.type === 'finish') this.#finish = chunk.reason;
-      else if (chunk.type === 'block-start') this.#blocks.set(chunk.index, { ...chunk.block });
-      else {
-        const block = this.#block(chunk.index);
-        block.replay = chunk.replay ?? block.replay;
-        if (block.type === 'tool-call') block.name = chunk.name ?? block.name;
-      }
+    if ('text' in chunk) {
+      this.#extend(chunk);
+      return;
     }
+    this.#release();
+    if (chunk.type === 'usage') this.#usage = chunk.usage;
+    else if (chunk.type === 'finish') this.#finish = chunk.reason;
+    else if (chunk.type === 'block-start') this.#blocks.set(chunk.index, { ...chunk.block });
+    else {
+      const block = this.#block(chunk.index);
+      block.replay = chunk.replay ?? block.replay;
+      if (block.type === 'tool-call') block.name = chunk.name ?? block.name;
+    }
+    // Nothing shows a block's end or the usage before the message does, and every event slows a resume.
+    if (chunk.type === 'block-start' || chunk.type === 'finish') this.#log(chunk);
   }
 
   finish(): FinishedReply {
@@ -56,6 +58,7 @@ export class Reply {
     if (finish === 'max-tokens' || finish === 'refused')
       return { message: this.#logMessage(blocks.filter(isSpoken)), finish };
     if (!blocks.some((block) => block.type === 'tool-call' || (block.type === 'text' && block.text.trim()))) {
+      if (this.#usage) this.#log({ type: 'usage', usage: this.#usage });
       throw new ModelError('EMPTY_RESPONSE', 'The model sent an empty reply.');
     }
     return { message: this.#logMessage(blocks), finish };
