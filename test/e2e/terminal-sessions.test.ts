@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { makePlace, writeFiles } from '../support/folders.ts';
 import { diffCard, storeSession } from '../support/history.ts';
+import { testWithSqlite } from '../support/needs.ts';
 import { calls, says } from '../support/script.ts';
 import { startTerminal } from '../support/terminal-app.ts';
 import { KEYS } from '../support/terminal.ts';
@@ -64,7 +65,7 @@ describe('the resume picker', () => {
     return { place, cart };
   }
 
-  test('finds messages and paths, renames, and warns that the branch differs', async () => {
+  testWithSqlite('finds messages and paths, renames, and warns that the branch differs', async () => {
     const { place } = await twoSessions({ git: true });
     place.git('switch', '--quiet', '--create', 'other');
     const dsh = await startTerminal([says('Back.')], { place, columns: 60 });

@@ -1,6 +1,7 @@
 // `npm test` needs only Node and git. A test that needs more is skipped, and says why.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { test } from 'vitest';
 
 const succeeds = (program, ...args) => spawnSync(program, args, { stdio: 'ignore' }).status === 0;
@@ -13,6 +14,7 @@ const probes = {
   sshd: () =>
     succeeds('ssh', '-V') &&
     existsSync('/usr/sbin/sshd') &&
+    !/nologin|false/.test(userInfo().shell) &&
     (process.getuid() !== 0 || existsSync('/run/sshd')),
   'make and cc': () => succeeds('make', '--version') && succeeds('cc', '--version'),
   pwsh: () => succeeds('pwsh', '--version'),
