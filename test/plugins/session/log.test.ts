@@ -208,6 +208,8 @@ test('a failed write blocks the tool and the request, and reaches the user', asy
   await app.prompt();
   expect([ran, app.requests.length]).toEqual([false, 1]);
   expect(errors[0]).toContain('Cannot save the session');
+  await app.agent.dispose();
+  expect(app.errors).toEqual([]);
 });
 
 test('a fork keeps what came after the last turn, and an open turn', async () => {

@@ -50,6 +50,8 @@ export class LiveSession implements Session {
   #timer?: NodeJS.Timeout;
   #closing?: Promise<void>;
   #closed = false;
+  /** The last flush could not write, and its caller has heard why. */
+  #isFailing = false;
 
   constructor(owner: Context, writer: LogWriter, folds: ReadonlySet<Fold<unknown>>) {
     this.id = writer.header.id;
@@ -168,14 +170,22 @@ export class LiveSession implements Session {
   }
 
   async flush(): Promise<void> {
+    this.#isFailing = true;
     this.write();
+    this.#isFailing = false;
     await Promise.all([this.#writer.sync(), this.#owner.parallel('session/flush', this)]);
   }
 
   close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#timer);
-    return (this.#closing ??= this.flush().finally(() => this.#writer.close()));
+    const wasFailing = this.#isFailing;
+    const tellOnce = (error: unknown) => {
+      if (!wasFailing) throw error;
+    };
+    return (this.#closing ??= this.flush()
+      .catch(tellOnce)
+      .finally(() => this.#writer.close()));
   }
 
   #check(event: LogEvent): void {
