@@ -17,6 +17,7 @@ export default definePlugin({
       missing: [
         "Commands share this machine's loopback: they reach its local servers, and their own servers can be reached.",
         'A process that leaves its process group, as a daemon does, outlives dsh. It stays confined.',
+        'A command that creates a git repository can give it hooks and settings, which git on this machine would run.',
       ],
       gaps: ['network'],
       fingerprint: () => fingerprintPrograms([SANDBOX_EXEC], ''),
