@@ -15,6 +15,8 @@ export const Config = v.strictObject({
   waitSeconds: positive(30),
   /** In a pause this long, a person may have changed files. */
   idleSeconds: positive(0.5),
+  /** With more files than this, pauses get no snapshots, since each costs about as much as `git status`. */
+  idleMaxFiles: positive(20_000),
   keepDays: positive(30),
   /** Patterns that count as if every .gitignore began with them. */
   ignore: v.optional(v.array(v.string()), [...GENERATED, ...SECRETS]),

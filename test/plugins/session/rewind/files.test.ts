@@ -267,6 +267,18 @@ describe('a rewind spares', () => {
     ]);
   });
 
+  test('a change in a pause, as in doubt, where the workspace is too large for more snapshots', async () => {
+    const config = { idleSeconds: 0.001, idleMaxFiles: 1 };
+    const app = await start({ files: { 'a.txt': 'a', 'b.txt': 'b' }, config });
+    await app.turn(
+      'Run.',
+      sh('echo > a.txt'),
+      app.afterUser(() => app.save('b.txt', 'mine'), sh('true')),
+    );
+    expect(app.events('checkpoint/start')).toHaveLength(1);
+    expect(fates(await app.rewind())).toEqual({ 'a.txt': 'revert', 'b.txt': 'doubt' });
+  });
+
   test('what the user changed while the first command waited', async () => {
     const app = await start({ files: { 'a.txt': TEN_LINES }, config: { idleSeconds: 0.05 } });
     app.ctx.on('llm/stream', async function* (_, next) {

@@ -87,7 +87,7 @@ export class Recorder {
   }
 
   get #canSplit(): boolean {
-    return this.#running === 0 && !this.#timeline.open?.uncovered;
+    return this.#running === 0 && this.#store.isSmall && !this.#timeline.open?.uncovered;
   }
 
   #open(): Opening {

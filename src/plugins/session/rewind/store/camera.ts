@@ -1,9 +1,9 @@
 // Takes snapshots. Git finds what changed by an index, which is never edited in place: each snapshot works on a
 // link of its own to the newest one, and publishes the result by a rename. So there is no lock to wait for or to
 // leave behind, and a killed process spoils nothing.
-import { constants, linkSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { closeSync, constants, linkSync, openSync, readdirSync, readSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../../../../util/errors.ts';
+import { codeOf, ifExists } from '../../../../util/errors.ts';
 import { randomId } from '../../../../util/ids.ts';
 import { realPath } from '../../../../util/real-path.ts';
 import { isFile } from './entry.ts';
@@ -59,6 +59,20 @@ export class Camera {
         rmSync(index, { force: true });
       }
     }
+  }
+
+  /** About how many files a snapshot holds, by the header of the shared part of git's index. */
+  countFiles(): number {
+    const { store } = this.#place;
+    const countIn = (name: string) => {
+      const header = Buffer.alloc(12);
+      const descriptor = openSync(join(store, name), 'r');
+      readSync(descriptor, header);
+      closeSync(descriptor);
+      return header.readUInt32BE(8);
+    };
+    const shared = readdirSync(store).filter((name) => name.startsWith('sharedindex.'));
+    return Math.max(0, ...shared.map((name) => ifExists(() => countIn(name)) ?? 0));
   }
 
   #adoptNewest(index: string): Snapshot | undefined {

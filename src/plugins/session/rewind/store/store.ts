@@ -28,6 +28,8 @@ export class Store {
   readonly objects: Objects;
   readonly files: Files;
   readonly git: Git;
+  /** Whether snapshots are cheap enough to take one in every pause. */
+  isSmall = true;
 
   readonly #home: string;
   readonly #config: Config;
@@ -121,8 +123,11 @@ export class Store {
   async #take(): Promise<Shot> {
     try {
       this.#closing.signal.throwIfAborted();
-      if (this.#hopeless === undefined)
-        return { id: await unlessTooLarge(this, this.#config, () => this.#camera.take()) };
+      if (this.#hopeless === undefined) {
+        const id = await unlessTooLarge(this, this.#config, () => this.#camera.take());
+        this.isSmall = this.#camera.countFiles() <= this.#config.idleMaxFiles;
+        return { id };
+      }
       prepareStore(this.folder);
       return { missing: this.#hopeless };
     } catch (error) {
