@@ -31,3 +31,4 @@ export * from './contracts/tools.ts';
 export * from './contracts/history.ts';
 export * from './contracts/compaction.ts';
 export * from './contracts/fs.ts';
+export * from './contracts/step.ts';

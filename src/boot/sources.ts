@@ -1,7 +1,7 @@
 // Finds the layers of a run: the profile's bundles, and the files of one `.dsh` folder.
-import { readdirSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import { ifExists, UsageError } from '../util/errors.ts';
+import { UsageError } from '../util/errors.ts';
+import { namesIn } from '../util/files.ts';
 import { displayPath } from '../util/paths.ts';
 import { suggest } from '../util/suggest.ts';
 import { presets } from './builtins.generated.ts';
@@ -30,11 +30,11 @@ export const shippedRowIds = new Set(
   Object.values(bundles).flatMap(({ plugins }) => (plugins as { id: string }[]).map(({ id }) => id)),
 );
 
-const namesIn = (folder: string) => ifExists(() => readdirSync(folder).sort()) ?? [];
-
 export function findConfigFile(folder: string, stem = 'config'): string | undefined {
   const candidates = ['yml', 'yaml', 'json'].map((ending) => `${stem}.${ending}`.toLowerCase());
-  const found = namesIn(folder).filter((name) => candidates.includes(name.toLowerCase()));
+  const found = namesIn(folder)
+    .sort()
+    .filter((name) => candidates.includes(name.toLowerCase()));
   if (found.length > 1)
     throw configError(displayPath(folder), `${found.join(' and ')} are both there. Keep one.`);
   return found[0] && join(folder, found[0]);
@@ -47,6 +47,7 @@ export async function fileLayers(file: string | undefined): Promise<Layer[]> {
 
 export const findPluginFiles = (folder: string): string[] =>
   namesIn(join(folder, 'plugins'))
+    .sort()
     .filter((name) => /^[^._].*(?<!\.d|\.test)\.[cm]?[jt]s$/i.test(name))
     .map((name) => join(folder, 'plugins', name));
 
@@ -70,7 +71,12 @@ export async function profileLayers(home: string, shipped: string, chosen = ship
   const file = findConfigFile(folder, chosen);
   const isShipped = Object.hasOwn(profiles, chosen);
   if (!file && !isShipped) {
-    const known = [...Object.keys(profiles), ...namesIn(folder).map((name) => parse(name).name)];
+    const known = [
+      ...Object.keys(profiles),
+      ...namesIn(folder)
+        .sort()
+        .map((name) => parse(name).name),
+    ];
     throw new UsageError(
       'NO_PROFILE',
       `There is no profile "${chosen}" in ${displayPath(folder)}. ${suggest(chosen, known)}`,

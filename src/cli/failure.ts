@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import type { Notice } from '../contracts/interact.ts';
 import { codeOf, messageOf, UsageError } from '../util/errors.ts';
 import { printError } from '../util/output.ts';
 
@@ -11,4 +12,8 @@ export function reportFailure(error: unknown): number {
   );
   if (isDebug) printError(inspect(error));
   return error instanceof UsageError ? 2 : 1;
+}
+
+export function printNotices(notices: readonly Notice[]): void {
+  for (const { level, text } of notices) printError(`${level}: ${text}`);
 }

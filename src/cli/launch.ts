@@ -7,7 +7,7 @@ import { UsageError } from '../util/errors.ts';
 import { printError } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
 import { realFolder } from '../util/real-path.ts';
-import { reportFailure } from './failure.ts';
+import { printNotices, reportFailure } from './failure.ts';
 import { watchLifetime, type Lifetime } from './lifetime.ts';
 
 export type SessionChoice = 'newest' | 'pick' | { prefix: string };
@@ -31,7 +31,7 @@ export async function withTree<T>(options: BootOptions, use: (booted: Booted) =>
     return await use(booted);
   } finally {
     await booted.ctx.fiber.dispose();
-    for (const { level, text } of booted.notices) printError(`${level}: ${text}`);
+    printNotices(booted.notices);
   }
 }
 

@@ -1,7 +1,8 @@
 // `dsh [prompt]`, `dsh -p` and `dsh -c`.
 import { plan } from '../boot/plan.ts';
 import { UsageError } from '../util/errors.ts';
-import { printError, printOutput } from '../util/output.ts';
+import { printOutput } from '../util/output.ts';
+import { printNotices } from './failure.ts';
 import { launch, type SessionChoice } from './launch.ts';
 import { bootOptionsOf, type SharedOptions } from './options.ts';
 import { readPipedInput } from './piped-input.ts';
@@ -13,7 +14,7 @@ async function dumpConfig(options: SharedOptions, profile: string): Promise<numb
     plan(bootOptionsOf(options, profile)),
     import('../boot/dump.ts'),
   ]);
-  for (const { level, text } of notices) printError(`${level}: ${text}`);
+  printNotices(notices);
   await printOutput(dumpRows(rows));
   return 0;
 }

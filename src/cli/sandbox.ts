@@ -12,6 +12,7 @@ import type { Context } from '../kernel/index.ts';
 import { DshError, UsageError } from '../util/errors.ts';
 import { printError } from '../util/output.ts';
 import { stripControls } from '../util/text.ts';
+import { printNotices } from './failure.ts';
 import { serviceOf, withTree } from './launch.ts';
 import { watchLifetime } from './lifetime.ts';
 import { bootOptionsOf, type SharedOptions } from './options.ts';
@@ -105,7 +106,7 @@ export async function sandbox(words: string[], argv: string[], options: SharedOp
   const plugins = [{ id: 'no-model', name: 'dsh:models/scripted', config: { script: [] } }];
   bootOptions.overrides = { ...bootOptions.overrides, model: 'scripted/none', plugins };
   return withTree(bootOptions, async ({ ctx, notices }) => {
-    for (const { level, text } of notices.splice(0)) printError(`${level}: ${text}`);
+    printNotices(notices.splice(0));
     const agent = await serviceOf(ctx, 'agents').create();
     try {
       return await runAs(ctx, agent, words, options.allow);

@@ -1,8 +1,9 @@
 // A lock between processes that is free the moment its holder dies. Lock libraries wait for a timeout
 // instead, which would refuse `dsh resume` right after a crash.
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { codeOf, ifExists } from './errors.ts';
+import { codeOf } from './errors.ts';
+import { namesIn } from './files.ts';
 
 export type LockAttempt = { release: () => void; holder?: undefined } | { holder: number };
 
@@ -53,7 +54,7 @@ export function tryLock(path: string): LockAttempt {
 /** The marks of those who have locked a file in `parent`, dead holders included. */
 export function locksBeside(parent: string) {
   const folder = join(parent, 'locks');
-  return (ifExists(() => readdirSync(folder)) ?? []).map((mark) => {
+  return namesIn(folder).map((mark) => {
     const [name = '', pid, birth = ''] = mark.split('@');
     const clearIfAbandoned = (): boolean => {
       if (isAlive(Number(pid), birth)) return false;

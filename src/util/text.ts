@@ -34,3 +34,5 @@ export const joinSections = (...sections: (string | false | undefined)[]): strin
     (text, section) => (section ? text + (text === '' || text.endsWith('\n') ? '' : '\n') + section : text),
     '',
   );
+
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

@@ -1,8 +1,8 @@
 // When the agent could write in a workspace. Nothing tells who changed a file, but its ctime tells when, and no
 // command can set that. A span is a file that is named for its start, and whose mtime is its end.
-import { readdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifExists } from './errors.ts';
+import { namesIn } from './files.ts';
 
 export interface WorkSpan {
   file: string;
@@ -19,7 +19,7 @@ export const spanFolder = (workspaceData: string, state: SpanState): string =>
 
 export function readSpans(workspaceData: string, state: SpanState): WorkSpan[] {
   const folder = spanFolder(workspaceData, state);
-  return (ifExists(() => readdirSync(folder)) ?? []).flatMap((name) => {
+  return namesIn(folder).flatMap((name) => {
     const [from = NaN, pid = NaN] = name.split('-').map(Number);
     const file = join(folder, name);
     const until = statSync(file, { throwIfNoEntry: false })?.mtimeMs;

@@ -6,6 +6,7 @@ import { makePlace } from '../support/folders.ts';
 import { serveModel } from '../support/model-server.ts';
 import { testWithSandbox } from '../support/needs.ts';
 import { calls, says } from '../support/script.ts';
+import { sleeper } from '../support/shell.ts';
 import { gate } from '../support/tools.ts';
 
 async function setUp(replies = [], files = {}) {
@@ -105,29 +106,18 @@ test('a rejected key fails with its reason, and the task is kept', async () => {
   expect(readFileSync(filesAtHome(/\.jsonl$/)[0], 'utf8')).not.toContain('sk-test');
 });
 
-const isRunning = (marker) =>
-  readdirSync('/proc').some((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, 'utf8') === `sleep\0${marker}\0`;
-    } catch {
-      return false;
-    }
-  });
-
 testWithSandbox.each([
   ['SIGINT', 130, '[interrupted]'],
   ['SIGTERM', 143, '[interrupted]'],
   ['SIGKILL', null, 'outcome is unknown'],
 ])('%s ends the command too, and the session continues', async (signal, code, told) => {
-  const marker = `50.${process.pid}${code}`.replace('null', '');
-  const { start, run, lastRequest } = await setUp([
-    calls('bash', { command: `sleep ${marker}; echo slept` }),
-  ]);
+  const { command, isRunning } = sleeper();
+  const { start, run, lastRequest } = await setUp([calls('bash', { command: `${command}; echo slept` })]);
   const { child, done } = start(['-p', 'task']);
-  await vi.waitUntil(() => isRunning(marker), { timeout: 20_000 });
+  await vi.waitUntil(() => isRunning(), { timeout: 20_000 });
   child.kill(signal);
   expect((await done).code).toBe(code);
-  await vi.waitUntil(() => !isRunning(marker), { timeout: 10_000 });
+  await vi.waitUntil(() => !isRunning(), { timeout: 10_000 });
   expect((await run(['-c', '-p', 'go on'])).code).toBe(0);
   expect(lastRequest()).toContain(told);
 });

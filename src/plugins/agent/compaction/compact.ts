@@ -4,6 +4,7 @@ import { estimate, estimateHeader } from '../../../contracts/estimate.ts';
 import { ModelError, type AsideReply, type PinnedModel } from '../../../contracts/llm.ts';
 import type { Message } from '../../../contracts/message.ts';
 import type { SurfaceNode } from '../../../contracts/session.ts';
+import { shouldRetry } from '../../../contracts/step.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { DshError, messageOf } from '../../../util/errors.ts';
 import { randomId } from '../../../util/ids.ts';
@@ -132,10 +133,7 @@ class Compactor {
       } catch (error) {
         if (signal.aborted || !(error instanceof ModelError) || error.code === 'CONTEXT_WINDOW_EXCEEDED')
           throw error;
-        const verdict = await agent.ctx.waterfall('agent/request-error', { ...here, error, attempt }, () =>
-          Promise.resolve('fail' as const),
-        );
-        if (verdict !== 'retry') throw error;
+        if (!(await shouldRetry(here, error, attempt))) throw error;
       }
     }
   }

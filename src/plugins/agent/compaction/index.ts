@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import type { Agent, StepContext } from '../../../contracts/agent.ts';
 import type { Compaction } from '../../../contracts/compaction.ts';
 import { estimate } from '../../../contracts/estimate.ts';
+import { chooseModelFor } from '../../../contracts/step.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
 import type { Job } from './compact.ts';
@@ -43,9 +44,7 @@ export default definePlugin({
 
     async function jobFor(here: StepContext): Promise<Job> {
       const { session } = here.agent;
-      const model = ctx.llm.pin(
-        await here.agent.ctx.waterfall('agent/request', here, () => Promise.resolve(ctx.llm.select(session))),
-      );
+      const model = ctx.llm.pin(await chooseModelFor(here, ctx.llm));
       const window = model.info.contextWindow ?? Infinity;
       const tokens = measure(session, countOf(session));
       return {

@@ -3,6 +3,7 @@ import type { StepContext } from '../../../contracts/agent.ts';
 import { ModelError, type ModelCall, type PinnedModel, type RequestHeader } from '../../../contracts/llm.ts';
 import { RequestHasher } from '../../../contracts/request-hash.ts';
 import type { Session } from '../../../contracts/session.ts';
+import { chooseModelFor, shouldRetry } from '../../../contracts/step.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { Reply, type FinishedReply } from './reply.ts';
 
@@ -74,9 +75,7 @@ export async function askModel(
 ): Promise<FinishedReply> {
   const { agent, signal } = here;
   for (let attempt = 1; ; attempt++) {
-    const config = await agent.ctx.waterfall('agent/request', here, () =>
-      Promise.resolve(ctx.llm.select(agent.session)),
-    );
+    const config = await chooseModelFor(here, ctx.llm);
     signal.throwIfAborted();
     const model = ctx.llm.pin(config);
     try {
@@ -84,11 +83,7 @@ export async function askModel(
     } catch (error) {
       if (signal.aborted || !(error instanceof ModelError)) throw error;
       const history = agent.session.deriveMessages();
-      const failed = { ...here, error, attempt };
-      const verdict = await agent.ctx.waterfall('agent/request-error', failed, () =>
-        Promise.resolve('fail' as const),
-      );
-      if (verdict !== 'retry') throw error;
+      if (!(await shouldRetry(here, error, attempt))) throw error;
       if (agent.session.deriveMessages() !== history) await onNewHistory();
     }
   }

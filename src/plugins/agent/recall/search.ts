@@ -4,6 +4,7 @@ import { messageIn } from '../../../contracts/history.ts';
 import { textOf, type Message } from '../../../contracts/message.ts';
 import type { Session } from '../../../contracts/session.ts';
 import { DshError } from '../../../util/errors.ts';
+import { escapeRegExp } from '../../../util/text.ts';
 
 const EXCERPTS = 10;
 const CONTEXT_CHARS = 300;
@@ -49,7 +50,7 @@ function readPage(session: Session, wanted: number, from: number): string {
 
 /** The whole phrase counts most, then the number of its words, then being recent. */
 function search(session: Session, query: string): string {
-  const patternOf = (text: string) => new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'iu');
+  const patternOf = (text: string) => new RegExp(escapeRegExp(text), 'iu');
   const patterns = [...new Set([query, ...query.split(/\s+/)])].map(patternOf);
   const best: { score: number; seq: number; excerpt: string }[] = [];
   let total = 0;

@@ -1,7 +1,8 @@
 // Turns a policy into a Seatbelt profile. Of the rules for one operation the last that matches wins, as in a policy.
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname } from 'node:path/posix';
 import { ruleAt, type PathRule, type SandboxPolicy } from '../../../contracts/sandbox.ts';
+import { isSocket } from '../../../util/files.ts';
 import { BASE, DEVICES, LOOPBACK, NETWORK } from './system.ts';
 
 const ancestorsOf = (path: string): string[] =>
@@ -14,7 +15,6 @@ const isInForce = (rule: PathRule, rules: readonly PathRule[]): boolean =>
   ruleAt(rules, dirname(rule.path)).access !== 'write';
 
 /** A rule shows a socket only if a grant has named it. */
-const isSocket = (path: string): boolean => existsSync(path) && statSync(path).isSocket();
 
 function clausesFor({ path, access, pipes, scratch }: PathRule, parameter: string): string[] {
   const below = `(subpath ${parameter})`;

@@ -1,10 +1,10 @@
 // Where logs and their locks lie under `$DSH_HOME`.
-import { readdirSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import { writePrivateFile } from '../../../util/atomic-write.ts';
 import { DshError, ifExists } from '../../../util/errors.ts';
 import { locksBeside, tryLock } from '../../../util/file-lock.ts';
+import { namesIn } from '../../../util/files.ts';
 import { workspaceFolder } from '../../../util/paths.ts';
 import { readText } from '../../../util/text.ts';
 
@@ -22,8 +22,6 @@ export interface LogPlace {
 
 /** A log may be copied under any name that can be part of a lock's name and of a line in the catalog. */
 export const canBeId = (text: string): boolean => /^(?!\.)[^\0-\x1f/\\@]{1,150}$/.test(text);
-
-const namesIn = (path: string) => ifExists(() => readdirSync(path)) ?? [];
 
 export class Layout {
   readonly #host: Host;

@@ -1,6 +1,7 @@
 // Searching by title alone, which needs no index.
 import type { Highlighted } from '../../../contracts/picker.ts';
 import type { StoredSession } from '../../../contracts/session-store.ts';
+import { escapeRegExp } from '../../../util/text.ts';
 
 const wordsOf = (query: string) => query.toLowerCase().split(/\s+/).filter(Boolean);
 
@@ -10,7 +11,7 @@ export function withTitle(sessions: readonly StoredSession[], query: string): St
 }
 
 export function markWords(text: string, query: string): Highlighted {
-  const patterns = wordsOf(query).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const patterns = wordsOf(query).map(escapeRegExp);
   const pieces = patterns.length > 0 ? text.split(new RegExp(`(${patterns.join('|')})`, 'i')) : [text];
   return pieces.map((piece, index) => (index % 2 ? { text: piece, isMatch: true } : { text: piece }));
 }

@@ -1,5 +1,5 @@
 // The kernel does not say when it has blocked a command, so this goes by what the command printed.
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { formatRule } from '../../../contracts/rules.ts';
 import {
   denialNotice,
@@ -8,6 +8,7 @@ import {
   type SandboxMode,
   type SandboxPolicy,
 } from '../../../contracts/sandbox.ts';
+import { isSocket } from '../../../util/files.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
 import { folderToOpen, gitAdvice, repositoryFolder } from './git-hints.ts';
 
@@ -67,8 +68,6 @@ function pathsIn(line: string, cwd: string): string[] {
     .flatMap((word) => located(word.replace(/\.$/, ''), cwd))
     .filter((path) => !/^\/(?:proc|dev)\b/.test(path));
 }
-
-const isSocket = (path: string) => existsSync(path) && statSync(path).isSocket();
 
 /** All at once, since ssh would reveal them one failure after another. */
 function grantsForSsh({ env, cwd }: Blocked): Grant[] {

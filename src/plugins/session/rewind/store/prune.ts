@@ -1,14 +1,14 @@
 // Removes what has expired, at most once a day.
-import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { ifExists } from '../../../../util/errors.ts';
+import { namesIn } from '../../../../util/files.ts';
 import type { Git } from './git.ts';
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
 
-const pathsIn = (folder: string) =>
-  (ifExists(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+const pathsIn = (folder: string) => namesIn(folder).map((name) => join(folder, name));
 export const isOlder = (path: string, ms: number) =>
   Date.now() - (ifExists(() => statSync(path).mtimeMs) ?? Infinity) > ms;
 

@@ -1,11 +1,9 @@
 // A store lasts as long as a session may need it: one in its workspace, or one that used it and has moved since.
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifExists } from '../../../../util/errors.ts';
+import { namesIn } from '../../../../util/files.ts';
 
 export const STORE_FOLDER = 'checkpoints';
-
-const namesIn = (folder: string) => ifExists(() => readdirSync(folder)) ?? [];
 
 export function addUser(store: string, sessionId: string): void {
   mkdirSync(join(store, 'users'), { recursive: true, mode: 0o700 });
