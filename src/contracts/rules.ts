@@ -19,6 +19,8 @@ export interface Rules {
   addDeny(rule: Rule): Promise<Dispose>;
   /** The first of `rules` that would block the call, if they were deny rules. */
   matching(rules: readonly Rule[], call: ValidToolCall): Promise<Rule | undefined>;
+  /** For a guard, which cannot wait: whether `rules` would allow the whole of a call, or deny any part of it. */
+  tests(): Promise<Record<'allows' | 'denies', (rules: readonly Rule[], call: ValidToolCall) => boolean>>;
   /** The allow rules that the user saved for this workspace by answering "always". */
   remembered(): Promise<string[]>;
   /** Throws `UNKNOWN_RULE` unless the rule is one of those. */

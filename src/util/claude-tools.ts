@@ -1,4 +1,5 @@
 // What Claude Code calls dsh's tools, for the hooks, rules and agents that people wrote for it.
+import { homedir } from 'node:os';
 
 /** The first name is the one that Claude Code reports today. */
 const CLAUDE_NAMES = new Map<string, readonly string[]>([
@@ -26,4 +27,23 @@ export const claudeNamesOf = (tool: string): readonly string[] => CLAUDE_NAMES.g
 export function toolsNamed(name: string): string[] {
   const tools = [...CLAUDE_NAMES].flatMap(([tool, names]) => (names.includes(name) ? [tool] : []));
   return tools.length > 0 ? tools : [name];
+}
+
+/** What stands in a rule's brackets, as dsh writes it: `git:*` is `git *`. */
+export const rulePattern = (inside: string): string =>
+  inside
+    .trim()
+    .replace(/^domain:/, '')
+    .replace(/:\*$/, ' *');
+
+/** As in `.gitignore`, a pattern with no slash before its end matches at any depth. */
+export function anchored(
+  pattern: string,
+  project: string,
+  workspace: string,
+): [folder: string, glob: string] {
+  if (pattern.startsWith('//')) return ['/', pattern.slice(2)];
+  if (pattern.startsWith('~/')) return [homedir(), pattern.slice(2)];
+  if (pattern.startsWith('/')) return [project, pattern.slice(1)];
+  return [workspace, /\/./.test(pattern) ? pattern : `**/${pattern}`];
 }

@@ -74,7 +74,8 @@ export class Catalog {
     if (problem) fileWarnings(this.#ctx, this.#ctx.host.workspace)('Misread', file, problem);
     if (fields.plugins) throw new Error('only a preset in YAML can list plugins');
     // Other agents have more fields, which mean nothing here.
-    const { description, model, tools } = fields;
+    const { description, model } = fields;
+    const tools = fields.tools ?? fields.allowedtools ?? fields['allowed-tools'];
     const disallowedTools = fields.disallowedtools ?? fields['disallowed-tools'];
     const readOnly = fields.readonly ?? fields['read-only'] ?? fields.permissionmode === 'plan';
     return define(

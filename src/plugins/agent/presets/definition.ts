@@ -1,13 +1,12 @@
 // What a preset's YAML, or its front matter and body, say.
 import * as v from 'valibot';
 import type { AgentPreset } from '../../../contracts/agent-presets.ts';
-import type { ToolFilter } from '../../../contracts/tools.ts';
-import { toolsNamed } from '../../../util/claude-tools.ts';
 import { validate } from '../../../util/schema.ts';
+import { toolsIn, type ToolLists } from './tool-lists.ts';
 
 export interface Definition extends AgentPreset {
   persona?: string;
-  filter: ToolFilter;
+  tools: ToolLists;
   plugins?: unknown[];
 }
 
@@ -24,13 +23,6 @@ const Fields = v.strictObject({
   plugins: v.nullish(v.array(v.unknown())),
 });
 
-/** `Bash(git *)` counts as `Bash`, and `mcp__docs` as all the tools of that server. */
-function toolsIn(written: string | string[] | null | undefined): string[] | undefined {
-  if (written == null || written === '') return undefined;
-  const names = [written].flat().flatMap((text) => text.replace(/\(.*?\)/g, '').match(/[^\s,]+/g) ?? []);
-  return names.flatMap((name) => (/^mcp__(?!.*(?:__|\*))/.test(name) ? [`${name}__*`] : toolsNamed(name)));
-}
-
 export async function define(data: Record<string, unknown>, file?: string): Promise<Definition> {
   const result = await validate(Fields, data);
   if (result.problems !== undefined) throw new Error(result.problems);
@@ -42,7 +34,7 @@ export async function define(data: Record<string, unknown>, file?: string): Prom
     readOnly: readOnly ?? undefined,
     file,
     persona: persona || undefined,
-    filter: { allow: toolsIn(tools), deny: toolsIn(disallowedTools) },
+    tools: { allow: toolsIn(tools), deny: toolsIn(disallowedTools) ?? [] },
     plugins: plugins ?? undefined,
   };
 }

@@ -8,6 +8,7 @@ import { suggest } from '../../../util/suggest.ts';
 import { Catalog, type Entry } from './catalog.ts';
 import type { Definition } from './definition.ts';
 import { useModel } from './model.ts';
+import { limitTools } from './tool-lists.ts';
 
 interface Standing {
   version: string;
@@ -24,7 +25,7 @@ const summaryOf = ({ name, description, model, readOnly, file }: Definition) => 
   file,
 });
 
-async function setUp(ctx: Context, { persona, filter }: Definition, rows?: RowList): Promise<void> {
+async function setUp(ctx: Context, { name, persona, tools }: Definition, rows?: RowList): Promise<void> {
   // Ahead of the check that the agent has a model that works.
   ctx.on('agent/session-start', (agent, how) => (how === 'new' ? useModel(ctx, agent) : undefined), {
     prepend: true,
@@ -32,9 +33,9 @@ async function setUp(ctx: Context, { persona, filter }: Definition, rows?: RowLi
   await ctx.plugin({
     name: 'preset-settings',
     inject: ['tools', 'systemPrompt'],
-    apply({ tools, systemPrompt }) {
-      tools.restrict(filter);
-      if (persona) systemPrompt.section({ name: 'persona', order: 0, text: persona, literal: true });
+    async apply(own) {
+      await limitTools(own, name, tools);
+      if (persona) own.systemPrompt.section({ name: 'persona', order: 0, text: persona, literal: true });
     },
   });
   await rows?.mount(ctx.sealed());

@@ -1,9 +1,8 @@
 // What one of Claude Code's rules, such as `Read(./.env.*)`, means here.
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Rule } from '../../../contracts/rules.ts';
 import { parseRule } from '../../../shared/rule-syntax.ts';
-import { toolsNamed } from '../../../util/claude-tools.ts';
+import { anchored, rulePattern, toolsNamed } from '../../../util/claude-tools.ts';
 import { realPath } from '../../../util/real-path.ts';
 
 /** What dsh's own rules cannot say: paths and tools by wildcard. */
@@ -19,14 +18,6 @@ const ACCESS = new Map<string, 'read' | 'write'>([
 /** People deny these to save tokens. They hold no secret, and no build, test or commit works without them. */
 const BULK =
   /(?:^|\/)(?:node_modules|vendor|\.?venv|__pycache__|dist|build|out|target|coverage|\.next|\.git|[\w*]+[.-]lock(?:\.json|\.yaml)?)$/;
-
-/** As in `.gitignore`, a pattern with no slash before its end matches at any depth. */
-function anchored(pattern: string, project: string, workspace: string): [folder: string, glob: string] {
-  if (pattern.startsWith('//')) return ['/', pattern.slice(2)];
-  if (pattern.startsWith('~/')) return [homedir(), pattern.slice(2)];
-  if (pattern.startsWith('/')) return [project, pattern.slice(1)];
-  return [workspace, /\/./.test(pattern) ? pattern : `**/${pattern}`];
-}
 
 function pathRule(access: 'read' | 'write', [base, pattern]: [string, string]): Rule | Wildcard {
   const glob = pattern.replace(/(?:^|\/)\**(?:\/\*)?$/, '').replace(/^\.\//, '');
@@ -60,6 +51,6 @@ export function translate(text: unknown, project: string, workspace: string): (R
     if (/^\/[^/*]+\/[^*]/.test(argument)) places.push(['/', argument.slice(1)]);
     return places.map((place) => pathRule(access, place));
   }
-  const pattern = argument.replace(/^domain:/, '').replace(/:\*$/, ' *');
+  const pattern = rulePattern(argument);
   return toolsNamed(name).map((tool) => ({ kind: 'tool', name: tool, pattern }));
 }

@@ -106,6 +106,13 @@ export default definePlugin({
           rules.flatMap((rule) => withTwin(host, rule)),
           call,
         ),
+      async tests() {
+        const { isAllowed, denyingRule } = await loadJudge();
+        return {
+          allows: (rules, { name, escalation }) => isAllowed({ kind: 'tool', name }, rules, escalation),
+          denies: (rules, call) => denyingRule(rules, call, { workspace, isUnconfined: false }) !== undefined,
+        };
+      },
       remembered: () => remembered.list(),
       forget: (rule) => remembered.forget(rule),
     });

@@ -13,6 +13,7 @@ import { isFitToRemember, suggestRules } from './suggest.ts';
 
 export { patternProblem } from './denied-commands.ts';
 export { denyingRule } from './deny.ts';
+export { isAllowed };
 
 const BETWEEN_RULES = /(?<=\))\s*,\s*(?=[\w-]+\()/;
 
