@@ -157,19 +157,24 @@ test('a hook that fails, never ends or is malformed is named, and one that ignor
     own({
       PreToolUse: [
         group('true'),
-        group('echo Broken >&2; exit 1'),
+        group('grep -q absent && exit 2'),
         group('true', '('),
         { hooks: [{ type: 'prompt', prompt: 'Judge' }] },
       ],
-      PostToolUse: [group(endless.command, '*', { timeout: 0.3 })],
+      PostToolUse: [group('echo Broken >&2; exit 1'), group(endless.command, '*', { timeout: 0.3 })],
       TeammateIdle: [group('true')],
     }),
   );
   expect((await app.call('write', { file_path: 'a', content: 'x'.repeat(1 << 20) })).code).toBeUndefined();
   expect(warnings(app)).toEqual(
-    ['regular expression', 'dsh runs {', 'TeammateIdle', 'exit code 1. Broken', 'stopped after 0.3 s'].map(
-      (part) => expect.stringContaining(part),
-    ),
+    [
+      'regular expression',
+      'dsh runs {',
+      'TeammateIdle',
+      'exit code 1.',
+      'exit code 1. Broken',
+      'stopped after 0.3 s',
+    ].map((part) => expect.stringContaining(part)),
   );
   expect(endless.isRunning()).toBe(false);
 });
@@ -269,11 +274,37 @@ testWithSandbox(
   },
 );
 
-test('a call waits for the user when its PreToolUse hook gives no answer in time', async () => {
-  const app = await bootShell(own({ PreToolUse: [group(sleeper().command, '*', { timeout: 0.1 })] }));
+test.each([
+  ['stopped after 0.1 s', sleeper().command, { timeout: 0.1 }],
+  ['exit code 1. [eval]', `"${process.execPath}" -e 'null.x'`],
+  ['exit code 127', './no-such-guard'],
+  ['exit code 3', 'exit 3'],
+  ['ended with', 'kill -s KILL $$'],
+  ['not one valid JSON object', `echo Checking; ${prints({ decision: 'block' })}`],
+  ['the decision "refuse"', specific({ permissionDecision: 'refuse' })],
+])('a guard that fails lets nothing through unasked: %s', async (problem, command, more) => {
+  const guards = [group(command, '*', more), group(prints({ decision: 'approve' }))];
+  const app = await bootShell(own({ PreToolUse: guards }));
   expect((await app.call('write', { file_path: 'a', content: '' })).code).toBe('DENIED');
-  expect(app.events('hook/result')).toMatchObject([{ decision: 'ask' }]);
+  expect(app.events('hook/result')[0].decision).toBe('ask');
+  expect(warnings(app)[0]).toContain(problem);
+
+  const other = await boot(own({ UserPromptSubmit: guards }));
+  await other.prompt();
+  expect(other.requests).toEqual([]);
+  expect(other.events('turn/end')[0].reason.message).toContain('a hook that checks it failed');
 });
+
+test.each(['PreToolUse', 'UserPromptSubmit'])(
+  'the user can pass over a failing %s hook, once or for good',
+  async (point) => {
+    const app = await bootShell({ ...own({ [point]: [group('exit 3')] }), answers: ['once', 'always'] });
+    for (const file_path of 'abc') await app.call('write', { file_path, content: 'X' });
+    expect([...'abc'].map((name) => app.read(name))).toEqual(['X', 'X', 'X']);
+    expect(app.questions).toHaveLength(2);
+    expect(warnings(app).filter((text) => text.includes('exit code 3'))).toHaveLength(3);
+  },
+);
 
 testWithSandbox("from a subfolder, the hooks at the repository's top run there", async () => {
   const hooks = { SessionStart: [group('sh say.sh; cat "$CLAUDE_PROJECT_DIR/sub/a"')] };

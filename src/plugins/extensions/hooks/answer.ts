@@ -3,6 +3,7 @@ import { reminder, type Message } from '../../../contracts/message.ts';
 import { RESULT_LIMIT_BYTES } from '../../../shared/spill.ts';
 import { isRecord, tryParseJson } from '../../../util/json.ts';
 import { headOf } from '../../../util/text.ts';
+import type { Execution } from './execute.ts';
 
 export type Decision = 'allow' | 'ask' | 'deny';
 
@@ -18,6 +19,13 @@ export interface HookAnswer {
   updatedInput?: Record<string, unknown>;
   /** It ends the turn, for this reason. */
   stop?: string;
+  exitCode?: number;
+  /** How it failed. */
+  problem?: string;
+  /** That failure is also how a hook that works can end. */
+  isHarmless?: boolean;
+  /** A guard has failed, and this lets its later failures pass. */
+  excuse?: () => void;
 }
 
 const DECISIONS = new Map<unknown, Decision>([
@@ -28,19 +36,38 @@ const DECISIONS = new Map<unknown, Decision>([
   ['block', 'deny'],
 ]);
 
+const NAMES_DECISION = /"(?:permissionD|d)ecision"\s*:/;
+
 const text = (value: unknown) => (typeof value === 'string' && value.trim()) || undefined;
 
-export function answerIn(stdout: string): HookAnswer {
+function answerIn(stdout: string): HookAnswer {
   const json = tryParseJson(stdout);
-  if (!isRecord(json)) return { plain: text(stdout) };
+  if (!isRecord(json))
+    return NAMES_DECISION.test(stdout)
+      ? { problem: 'printed a decision that is not one valid JSON object.' }
+      : { plain: text(stdout) };
   const specific = isRecord(json.hookSpecificOutput) ? json.hookSpecificOutput : {};
+  const word = text(specific.permissionDecision ?? json.permissionDecision ?? json.decision);
+  const decision = DECISIONS.get(word?.toLowerCase());
   return {
-    decision: DECISIONS.get(specific.permissionDecision ?? json.decision),
+    decision,
+    problem: word && !decision ? `gave the decision "${word}", which is not allow, ask or deny.` : undefined,
     reason: text(specific.permissionDecisionReason ?? json.reason),
     context: text(specific.additionalContext),
     message: text(json.systemMessage),
     updatedInput: isRecord(specific.updatedInput) ? specific.updatedInput : undefined,
     stop: json.continue === false ? (text(json.stopReason) ?? 'It gave no reason.') : undefined,
+  };
+}
+
+export function answerOf({ code: exitCode, signal, stdout, stderr }: Execution): HookAnswer {
+  if (exitCode === 0) return { exitCode, ...answerIn(stdout) };
+  if (exitCode === 2) return { exitCode, decision: 'deny', reason: stderr || undefined };
+  return {
+    exitCode,
+    problem: `ended with ${signal ?? `exit code ${String(exitCode)}`}. ${stderr}`.trim(),
+    // That is how `grep -q secret && exit 2` finds nothing. A program that crashes says why.
+    isHarmless: exitCode === 1 && !stderr && !stdout,
   };
 }
 

@@ -8,23 +8,8 @@ import { isScript, wordsOf } from '../../../util/scripts-named.ts';
 import type { Hook } from './definitions.ts';
 
 /** They run the project's scripts, plugins or config. */
-const RUNNERS = new Set([
-  ...['npm', 'npx', 'pnpm', 'pnpx', 'yarn', 'bunx', 'eslint', 'prettier', 'jest', 'vitest'],
-  ...[
-    'make',
-    'just',
-    'rake',
-    'bundle',
-    'cargo',
-    'gradle',
-    'mvn',
-    'mix',
-    'pytest',
-    'tox',
-    'poetry',
-    'pre-commit',
-  ],
-]);
+const RUNNERS =
+  /^(?:p?np[mx]|yarn|bunx|eslint|prettier|jest|vitest|make|just|rake|bundle|cargo|gradle|mvn|mix|pytest|tox|poetry|pre-commit)$/;
 /** The first word of each command. */
 const PROGRAM = /(?:^|[;&|({`\n]|\b(?:then|else|do|xargs(?: +-\S+(?: \{\})?)*) )\s*([\w./-]+)/g;
 
@@ -43,7 +28,7 @@ export function runsConfined(ctx: Context, { command, file, sandbox }: Hook): bo
       workspace,
     );
   return (
-    [...command.matchAll(PROGRAM)].some(([, program = '']) => RUNNERS.has(basename(program))) ||
+    [...command.matchAll(PROGRAM)].some(([, program = '']) => RUNNERS.test(basename(program))) ||
     wordsOf(command)
       .map(pathOf)
       .some((path) => isScript(path) && isExposed(path))

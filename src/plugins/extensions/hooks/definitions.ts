@@ -36,13 +36,14 @@ export interface Hook {
   point: Point;
   file: HookFile;
   command: string;
-  timeoutMs?: number;
+  timeoutMs: number;
   /** The user's word on where it runs. */
   sandbox?: boolean;
-  matches(subject: string): boolean;
+  matches: (subject: string) => boolean;
 }
 
-const LONGEST_SECONDS = 86_400;
+/** At the session's end, someone is waiting to leave. */
+const SECONDS = { usual: 600, atEnd: 5, most: 86_400 };
 const Group = v.object({ matcher: v.nullish(v.string(), ''), hooks: v.array(v.unknown()) });
 const Entry = v.object({
   type: v.optional(v.literal('command')),
@@ -59,10 +60,7 @@ function matcherOf(pattern: string, dialect: Dialect): Hook['matches'] | undefin
   return expression && ((subject) => expression.test(subject));
 }
 
-/** What `isForOthers` is right for another agent, so the user has nothing to mend. */
-export type Warn = (text: string, isForOthers?: boolean) => void;
-
-export function hooksIn(file: HookFile, warn: Warn): Hook[] {
+export function hooksIn(file: HookFile, warn: (text: string, isForOthers: boolean) => void): Hook[] {
   const skip = (what: string, isUnsupported = false): never[] => {
     warn(`${file.name}: skipped ${what}.`, isUnsupported && file.dialect !== 'dsh');
     return [];
@@ -80,7 +78,8 @@ export function hooksIn(file: HookFile, warn: Warn): Hook[] {
           isRecord(entry) && (entry.type ?? 'command') !== 'command',
         );
       const { command, timeout, sandbox } = entry;
-      const timeoutMs = timeout ? 1000 * Math.min(timeout, LONGEST_SECONDS) : undefined;
+      const seconds = timeout ?? (point === 'SessionEnd' ? SECONDS.atEnd : SECONDS.usual);
+      const timeoutMs = Math.ceil(1000 * Math.min(seconds, SECONDS.most));
       return { id: sha256(point + command).slice(0, 12), point, file, command, timeoutMs, sandbox, matches };
     });
   }

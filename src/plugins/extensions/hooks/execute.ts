@@ -1,5 +1,6 @@
 // Runs one hook's command through the shell service, so that it dies with dsh and its children with it.
 import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Agent } from '../../../contracts/agent.ts';
 import { powerShellQuote, shellQuote, type CommandExit } from '../../../contracts/shell.ts';
 import type { Context } from '../../../kernel/index.ts';
@@ -8,6 +9,12 @@ import { stoppable } from '../../../util/abort.ts';
 import type { Hook } from './definitions.ts';
 
 const MAX_OUTPUT_BYTES = 4 << 20;
+
+const CLAUDE_MODES = new Map([
+  ['workspace-write', 'acceptEdits'],
+  ['danger-full-access', 'bypassPermissions'],
+  ['plan', 'plan'],
+]);
 
 export type Execution = CommandExit & { stdout: string; stderr: string };
 
@@ -19,13 +26,32 @@ function scriptFor(dialect: 'bash' | 'powershell', command: string, input: strin
   return `Set-Location -LiteralPath ${powerShellQuote(project)}; ${variables}Get-Content -Raw -Encoding UTF8 -LiteralPath ${powerShellQuote(input)} | ${command}`;
 }
 
+function commonFields({ host, permissions }: Context, { point, file }: Hook, agent: Agent): object {
+  const { name } = permissions.preset(agent);
+  return {
+    session_id: agent.id,
+    transcript_path: join(host.workspaceData, `${agent.id}.jsonl`),
+    cwd: host.workspace,
+    hook_event_name: point,
+    permission_mode: file.dialect === 'dsh' ? name : (CLAUDE_MODES.get(name) ?? 'default'),
+    turn_id: agent.session.last('turn/start')?.data.turn.toString(),
+    model: agent.session.last('request/context')?.data.model,
+  };
+}
+
+/** Throws if it cannot start, or runs out of time. */
 export async function execute(
-  { host, shell }: Context,
-  { command, file, isConfined }: Hook & { isConfined: boolean },
+  ctx: Context,
+  hook: Hook & { isConfined: boolean },
   agent: Agent,
-  input: object,
-  signal: AbortSignal,
+  fields: object,
+  cancelled: AbortSignal,
 ): Promise<Execution> {
+  const { host, shell } = ctx;
+  const { command, file, isConfined, timeoutMs } = hook;
+  const input = { ...commonFields(ctx, hook, agent), ...fields };
+  const deadline = AbortSignal.timeout(timeoutMs);
+  const signal = AbortSignal.any([cancelled, deadline]);
   // A file, since a hook need not read its input, and a pipe would then break.
   const inputFile = saveOutput(host, agent.id, Buffer.from(`${JSON.stringify(input)}\n`));
   if (!inputFile) throw new Error(`its input cannot be saved under ${host.workspaceData}`);
@@ -43,6 +69,8 @@ export async function execute(
       },
     );
     const exit = await stoppable(running.exited, signal, () => running.stop());
+    if (deadline.aborted)
+      throw new Error(`it was stopped after ${timeoutMs / 1000} s. Its "timeout" sets that.`);
     const textOf = (parts: Buffer[]) => new TextDecoder().decode(Buffer.concat(parts)).trim();
     return { ...exit, stdout: textOf(output.stdout), stderr: textOf(output.stderr) };
   } finally {

@@ -1,17 +1,14 @@
 // Hooks in the formats of Claude Code and Codex. With none, this costs a few looks at the disk for each turn.
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { folderOfShared, type Host } from '../../../contracts/host.ts';
 import { definePlugin } from '../../../kernel/index.ts';
-import { writePrivateFile } from '../../../util/atomic-write.ts';
+import { warnUser } from '../../../shared/notices.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { existingIn } from '../../../util/files.ts';
-import { sha256 } from '../../../util/hash.ts';
 import { displayPath } from '../../../util/paths.ts';
 import { readSettingsFile } from '../../../util/settings-file.ts';
 import type { Dialect, HookFile } from './definitions.ts';
-import type { Runner } from './runner.ts';
 
 /** The bundle puts the project's under trust. */
 const FILES: Readonly<Record<string, Dialect>> = {
@@ -42,22 +39,18 @@ export default definePlugin({
   inject: ['host', 'shell', 'permissions'],
   async apply(ctx) {
     const warned = new Set<string>();
-    let runner: Runner | undefined;
-    function warn(text: string, isForOthers = false): void {
-      const interact = ctx.get('interact');
-      if (!interact || warned.has(text)) return;
+    function warn(text: string): void {
+      if (!ctx.get('interact') || warned.has(text)) return;
       warned.add(text);
-      const mark = join(ctx.host.workspaceData, 'told', sha256(text).slice(0, 16));
-      if (isForOthers && existsSync(mark)) return;
-      if (isForOthers) writePrivateFile(mark, '');
-      interact.notify({ level: 'warning', text });
+      warnUser(ctx, text);
     }
 
+    let load: ((files: HookFile[]) => void) | undefined;
     async function refresh(): Promise<void> {
       const files = await hookFiles(ctx.host, warn);
-      if (files.length === 0 && !runner) return;
-      const { attachHooks } = await import('./points.ts');
-      (runner ??= attachHooks(ctx)).load(files, warn);
+      if (files.length === 0 && !load) return;
+      const { attachHooks } = await import('./attach.ts');
+      (load ??= attachHooks(ctx, warn))(files);
     }
 
     ctx.on('agent/pre-step', async ({ step }, next) => {

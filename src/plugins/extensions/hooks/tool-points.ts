@@ -5,7 +5,7 @@ import type { Context } from '../../../kernel/index.ts';
 import { warnUser } from '../../../shared/notices.ts';
 import { isRecord, tryParseJson } from '../../../util/json.ts';
 import { contextIn, note, stopIn, verdictOf, type HookAnswer } from './answer.ts';
-import type { Runner } from './runner.ts';
+import type { RunHooks } from './runner.ts';
 import { responseOf, subjectsOf, toolFields, updatedArguments } from './tool-fields.ts';
 
 function endTurnIfAsked(ctx: Context, agent: Agent, answers: readonly HookAnswer[]): void {
@@ -15,7 +15,7 @@ function endTurnIfAsked(ctx: Context, agent: Agent, answers: readonly HookAnswer
   agent.cancel('hook', { keepInbox: true });
 }
 
-export function attachToTools(ctx: Context, runner: Runner): void {
+export function attachToTools(ctx: Context, run: RunHooks): void {
   const { workspace } = ctx.host;
   /** What the hooks said before each call that is under way, and the arguments that it runs with. */
   const calls = new Map<string, { answers: HookAnswer[]; args: Record<string, unknown> }>();
@@ -26,7 +26,7 @@ export function attachToTools(ctx: Context, runner: Runner): void {
     const written = tryParseJson(call.arguments);
     const original = isRecord(written) ? written : {};
     let args = original;
-    const answers = await runner.run('PreToolUse', {
+    const answers = await run('PreToolUse', {
       agent,
       signal,
       subjects: subjectsOf(name),
@@ -47,7 +47,18 @@ export function attachToTools(ctx: Context, runner: Runner): void {
     if (decision === undefined || inner.kind === 'deny') return inner;
     // It waives a tool's own question. The rules still ask about whatever leaves the sandbox.
     if (decision === 'allow') return call.escalation?.grants.length ? inner : { kind: 'allow' };
-    return { kind: 'ask', question: questionAbout(call, `${reason} (a hook)`) };
+    const excuseAll = () => {
+      for (const { excuse } of answers) excuse?.();
+      return Promise.resolve();
+    };
+    const hasFailed = answers.some(({ excuse }) => excuse);
+    const always = hasFailed
+      ? { label: 'allow, and pass over its failures until dsh ends', save: excuseAll }
+      : undefined;
+    return {
+      kind: 'ask',
+      question: { ...questionAbout(call, hasFailed ? reason : `${reason} (a hook)`), always },
+    };
   });
   ctx.on('tools/post-execute', async ({ call }, next) => {
     const { agent, signal, name, callId } = call;
@@ -55,7 +66,7 @@ export function attachToTools(ctx: Context, runner: Runner): void {
     calls.delete(keyOf(call));
     const result = await next();
     if (!before || result.error?.code === 'DENIED') return result;
-    const answers = await runner.run(result.error ? 'PostToolUseFailure' : 'PostToolUse', {
+    const answers = await run(result.error ? 'PostToolUseFailure' : 'PostToolUse', {
       agent,
       signal,
       subjects: subjectsOf(name),
