@@ -17,6 +17,18 @@ export function parseEvent(data: string, { label }: Endpoint): object {
   return event;
 }
 
+/** Many times what any model holds. */
+const MOST_TOKENS = 1e8;
+
+/** Whether every count of tokens in a report of usage could be true. If one cannot, the rest deserve no belief. */
+export const hasSoundCounts = (usage: unknown): boolean =>
+  isRecord(usage) &&
+  Object.entries(usage).every(([key, value]) =>
+    /tokens$/i.test(key) && value != null
+      ? Number.isInteger(value) && Number(value) >= 0 && Number(value) <= MOST_TOKENS
+      : !isRecord(value) || hasSoundCounts(value),
+  );
+
 export const cutOff = ({ label }: Endpoint): ModelError =>
   new ModelError('TRANSPORT', `${label} ended the stream before the reply was finished.`);
 

@@ -7,6 +7,7 @@ import {
   bearer,
   brokenOff,
   cutOff,
+  hasSoundCounts,
   isBrokenConnection,
   isDone,
   parseEvent,
@@ -37,7 +38,7 @@ async function* stream(call: ModelCall, endpoint: Endpoint): AsyncGenerator<Chun
       const [choice] = chunk.choices ?? [];
       if (chunk.error || choice?.error) throw endpoint.failure(chunk.error ? chunk : choice);
       if (choice?.delta) for (const piece of blocks.take(choice.delta)) yield piece;
-      if (chunk.usage) usage = usageOf(chunk.usage);
+      if (chunk.usage) usage = hasSoundCounts(chunk.usage) ? usageOf(chunk.usage) : undefined;
       reason = choice?.finish_reason || reason;
     }
   } catch (error) {

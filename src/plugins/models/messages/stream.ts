@@ -6,6 +6,7 @@ import {
   bearer,
   brokenOff,
   cutOff,
+  hasSoundCounts,
   isBrokenConnection,
   parseEvent,
   type Loose,
@@ -77,6 +78,6 @@ export async function* stream(call: ModelCall, endpoint: Endpoint): AsyncGenerat
   }
   if (!reason) throw cutOff(endpoint);
   if (INCOMPLETE.includes(reason)) throw brokenOff(endpoint, reason);
-  if (usage) yield { type: 'usage', usage: usageOf(usage) };
+  if (usage && hasSoundCounts(usage)) yield { type: 'usage', usage: usageOf(usage) };
   yield { type: 'finish', reason: STOPPED[reason] ?? (blocks.hasCalls ? 'tool-calls' : 'stop') };
 }

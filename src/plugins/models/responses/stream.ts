@@ -7,7 +7,14 @@ import {
   type ModelCall,
 } from '../../../contracts/llm.ts';
 import type { Usage } from '../../../contracts/message.ts';
-import { bearer, brokenOff, cutOff, parseEvent, type Loose } from '../../../shared/wire/stream.ts';
+import {
+  bearer,
+  brokenOff,
+  cutOff,
+  hasSoundCounts,
+  parseEvent,
+  type Loose,
+} from '../../../shared/wire/stream.ts';
 import { Items, type WireItem } from './items.ts';
 
 type WireUsage = Loose<{
@@ -89,6 +96,7 @@ async function* read(call: ModelCall, endpoint: Endpoint): AsyncGenerator<Chunk>
       throw response?.error ? endpoint.failure({ error: response.error }) : brokenOff(endpoint, 'failed');
     for (const chunk of chunksOf(event, items)) yield chunk;
     if (type !== 'response.completed' && type !== 'response.incomplete') continue;
+    if (response && !hasSoundCounts(response.usage)) response.usage = undefined;
     const stopped = finishOf(event, call, endpoint);
     if (response?.usage) yield { type: 'usage', usage: usageOf(response.usage) };
     yield { type: 'finish', reason: stopped ?? (items.hasCalls ? 'tool-calls' : 'stop') };

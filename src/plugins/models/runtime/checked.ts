@@ -1,5 +1,6 @@
 // Stands between an adapter and the log, so that no server can put a value of the wrong type into a session.
 import { ModelError, type Chunk } from '../../../contracts/llm.ts';
+import { hasSoundCounts } from '../../../shared/wire/stream.ts';
 import { priced, type Tariff } from './price.ts';
 
 /** Many times what any model can write at once. */
@@ -9,11 +10,10 @@ const MAX_CHARACTERS = 16_000_000;
 const REPLAYED = ['id', 'phase', 'encrypted_content', 'signature', 'redacted'];
 
 const isText = (value: unknown) => typeof value === 'string';
-const isCount = (value: unknown) => value === undefined || (Number.isFinite(value) && Number(value) >= 0);
+const isCost = (value: unknown = 0) => Number.isFinite(value) && Number(value) >= 0;
 
-function isSound(chunk: Chunk): boolean {
+function isSound(chunk: Exclude<Chunk, { type: 'usage' }>): boolean {
   if ('text' in chunk) return isText(chunk.text);
-  if (chunk.type === 'usage') return Object.values(chunk.usage).every(isCount);
   if (chunk.type === 'block-end')
     return [chunk.name, ...REPLAYED.map((key) => chunk.replay?.[key])].every((value) => isText(value ?? ''));
   if (chunk.type === 'finish') return isText(chunk.reason);
@@ -30,10 +30,16 @@ export async function* checked(
   let length = 0;
   try {
     for await (const chunk of chunks) {
+      if (chunk.type === 'usage') {
+        // The reply is paid for and may be good, so it stays, as one that came without counts.
+        const { usage } = chunk;
+        if (hasSoundCounts(usage) && isCost(usage.costUsd)) yield { ...chunk, usage: priced(usage, tariff) };
+        continue;
+      }
       if (!isSound(chunk)) throw new TypeError(`a ${chunk.type} has a value of the wrong type`);
       if ('text' in chunk && (length += chunk.text.length) > MAX_CHARACTERS)
         throw new ModelError('INVALID_REQUEST', `${label} sent a reply of over 16 million characters.`);
-      yield chunk.type === 'usage' ? { ...chunk, usage: priced(chunk.usage, tariff) } : chunk;
+      yield chunk;
     }
   } catch (error) {
     // An adapter that finds a number where a list belongs throws one too.
