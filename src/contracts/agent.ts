@@ -132,7 +132,7 @@ declare module '../kernel/declarations.ts' {
   interface WaterfallEvents {
     /** Decides which messages enter the step, or blocks the turn. */
     'agent/pre-step'(step: StepContext & { messages: readonly Message[] }): Promise<StepEntry>;
-    /** Picks the model. It may be asked more than once in a step. */
+    /** Picks the model: for each attempt of a step, and for a summary or a question beside the conversation. */
     'agent/request'(step: StepContext): Promise<ModelConfig>;
     /** `attempt` counts this step's failures from 1. */
     'agent/request-error'(

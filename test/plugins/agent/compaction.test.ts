@@ -51,6 +51,23 @@ function expectProof(app, sent = app.sent) {
   );
 }
 
+test('a plugin that picks the model is asked once for each request', async () => {
+  const asked = [];
+  const picker = (ctx) => void ctx.on('agent/request', ({ step }, next) => (asked.push(step), next()));
+  const app = await working(lookups(2, 10), { plugins: [lookup, picker] });
+  await app.prompt(TASK);
+  expect(asked).toEqual([1, 2, 3]);
+});
+
+test('the window that counts is that of the model which a plugin picks', async () => {
+  const picker = (ctx) =>
+    void ctx.on('agent/request', async (_, next) => ({ ...(await next()), provider: 'small' }));
+  const app = await working(lookups(3, 20_000), { plugins: [lookup, picker] });
+  app.ctx.get('llm').choose(app.agent.session, { provider: 'scripted', model: 'm' });
+  await app.prompt(TASK);
+  expect([app.events('compaction/prune').length, app.sent.length]).toEqual([1, app.accepted.length]);
+});
+
 test('old long results are pruned first, and no summary is needed', async () => {
   const app = await working(lookups(3, 20_000));
   await app.prompt(TASK);

@@ -260,6 +260,18 @@ describe('local servers', () => {
     ]);
   });
 
+  test('a server that was restarted with less context gets a compacted conversation at once', async () => {
+    const pages = list({ id: 'm:latest' });
+    const load = (context_length) => (pages['/api/ps'] = { models: [{ name: 'm:latest', context_length }] });
+    const replies = [{ ...says('word '.repeat(12_000)), inputTokens: 2000 }, says('Summary'), says('Two')];
+    const app = await bootOn(replies, { model: 'ollama/m', pages, env });
+    load(131_072);
+    await app.prompt();
+    load(2100);
+    await app.prompt();
+    expect(app.sent[1].bytes.toString()).toContain('Summarise the conversation');
+  });
+
   test('a gateway on loopback is not taken to be free, and a hosted provider is asked nothing', async () => {
     const asked = vi.fn(() => ({ data: [] }));
     const pages = { ...list({ owned_by: 'openai' }), '/models': asked };

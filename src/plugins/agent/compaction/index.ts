@@ -63,23 +63,27 @@ export default definePlugin({
       return wasUndone ? Math.max(THRESHOLD_AFTER_UNDO, config.threshold) : config.threshold;
     }
 
+    const isFull = (agent: Agent, tokens: number, window = Infinity) => tokens >= window * thresholdOf(agent);
+
+    async function makeRoom(here: StepContext, entering: number): Promise<void> {
+      const { agent, turn } = here;
+      const { session } = agent;
+      if (setbacks.get(agent)?.turn === turn || session.deriveMessages().length === 0) return;
+      // `agent/request` is asked only for a request, so the first look goes by the chosen model and the last used.
+      const tokens = measure(session, countOf(session)) + entering;
+      const models = [ctx.llm.pin(ctx.llm.select(session)).info, session.last('request/context')?.data];
+      if (!models.some((model) => isFull(agent, tokens, model?.contextWindow))) return;
+      const job = await jobFor(here);
+      if (!isFull(agent, tokens, job.window)) return;
+      const { shrank, error } = await run({ ...job, goal: job.goal - entering });
+      if (error !== undefined || !shrank) noteSetback(agent, { turn });
+      if (error !== undefined) warn(error);
+    }
+
     // Outermost, so that instructions and facts see what compaction has hidden, and enter again.
-    ctx.on(
-      'agent/pre-step',
-      async (step, next) => {
-        const { agent, turn, messages } = step;
-        const job = await jobFor(step);
-        const entering = estimate(messages);
-        const isFull = job.tokens + entering >= job.window * thresholdOf(agent);
-        if (isFull && setbacks.get(agent)?.turn !== turn && agent.session.deriveMessages().length > 0) {
-          const { shrank, error } = await run({ ...job, goal: job.goal - entering });
-          if (error !== undefined || !shrank) noteSetback(agent, { turn });
-          if (error !== undefined) warn(error);
-        }
-        return next();
-      },
-      { prepend: true },
-    );
+    ctx.on('agent/pre-step', (step, next) => makeRoom(step, estimate(step.messages)).then(() => next()), {
+      prepend: true,
+    });
 
     ctx.on('agent/request-error', async (failed, next) => {
       const overflow = `${failed.turn}.${failed.step}`;

@@ -1,5 +1,5 @@
 // Asks a local server how much context it really gives the model, and warns when that is too little to work in.
-import type { Agent } from '../../../contracts/agent.ts';
+import type { Agent, StepContext } from '../../../contracts/agent.ts';
 import type { LocalServer, ModelChoice } from '../../../contracts/llm.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { warnUser } from '../../../shared/notices.ts';
@@ -40,16 +40,34 @@ export default definePlugin({
       return false;
     }
 
-    // At every turn, since the remedy is to restart the server.
-    ctx.on('agent/request', async ({ agent, turn, step }, next) => {
-      const choice = await next();
+    /** At every turn, since the remedy is to restart the server. */
+    async function askIfDue({ agent, turn, step }: StepContext, choice: ModelChoice): Promise<void> {
       const last = questions.get(agent);
       const isRepeat =
         last?.turn === turn && last.choice.provider === choice.provider && last.choice.model === choice.model;
-      if (isRepeat && (last.unloadedAtStep ?? step) === step) return choice;
+      if (isRepeat && (last.unloadedAtStep ?? step) === step) return;
       const isLocal = llm.providers(choice.provider).some((each) => each.isLocal);
       const isUnloaded = isLocal && (await ask(choice));
       questions.set(agent, { turn, choice, unloadedAtStep: isUnloaded && !isRepeat ? step : undefined });
+    }
+
+    // Compaction goes by the answer. This mounts after it, and so listens ahead of it.
+    ctx.plugin({
+      name: 'local-models-before-compaction',
+      inject: ['compaction'],
+      apply: (later) =>
+        later.on(
+          'agent/pre-step',
+          async (here, next) => {
+            if (here.step <= 2) await askIfDue(here, llm.select(here.agent.session));
+            return next();
+          },
+          { prepend: true },
+        ),
+    });
+    ctx.on('agent/request', async (here, next) => {
+      const choice = await next();
+      await askIfDue(here, choice);
       return choice;
     });
     ctx.on('agent/turn-stopping', async ({ agent }) => {
