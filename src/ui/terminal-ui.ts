@@ -68,7 +68,7 @@ export class TerminalUi {
     this.#options = options;
     this.#screen = new Screen(stdout);
     this.keyboard = new Keyboard(actions, this.#keyboardChanged);
-    this.#linear = options.Linear && new options.Linear(stdout, this.keyboard);
+    this.#linear = options.Linear && new options.Linear(stdout, this.keyboard, options.transcript);
     this.#input = new TerminalInput(stdin, (report) => {
       options.onReport(report);
       this.redraw();
@@ -248,7 +248,7 @@ export class TerminalUi {
     if (view?.turn) this.#prepare();
     this.#restOptimiser?.(view?.speech !== undefined && !this.#pager && !work?.().length);
     if (this.#linear) {
-      await this.#linear.draw(await transcript.settle(pen), this.#options.state(), pen);
+      await this.#linear.draw(this.#options.state(), pen);
       // A reply settles line by line, and its chunks ask for no frame.
       if (view?.turn) this.#nextFrame = setTimeout(this.redraw, RUSH.frameMs).unref();
       return;

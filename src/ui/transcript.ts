@@ -46,6 +46,8 @@ export class Transcript {
   hints: (occasion: 'hintAfterChanges' | 'hintWhileRunning') => string[] = () => [];
   /** Shown in place of the moving rows, and never printed. */
   sample?: Item;
+  /** Messages that stay on screen as they were typed, and so are not printed again. */
+  readonly typed: string[] = [];
   #view?: View;
   #seen = 0;
   #previous?: Entry;
@@ -146,6 +148,7 @@ export class Transcript {
 
   async #render(entry: Entry, pen: Pen): Promise<string[]> {
     if (entry.kind === 'printout') return entry.render(pen);
+    if (entry.kind === 'user' && this.#wasTyped(entry.folded ?? entry.text)) return [];
     if (entry.kind === 'summary' && entry.tally.files.size > 0) {
       const hint = oneLine(dotted(...this.hints('hintAfterChanges')));
       return rowsOf([...describe(entry), ...(hint ? [line(INDENT, ownSpan(hint, 'muted'))] : [])], pen);
@@ -153,6 +156,12 @@ export class Transcript {
     if (entry.kind !== 'text') return renderItem(entry, pen);
     const rows = await this.#feed(entry, pen);
     return [...rows, ...((await this.#replies.get(entry)?.markdown.end(pen)) ?? [])];
+  }
+
+  #wasTyped(message: string): boolean {
+    const index = this.typed.findIndex((text) => text.replace(/\s/g, '') === message.replace(/\s/g, ''));
+    this.typed.splice(0, index + 1);
+    return index >= 0;
   }
 
   async #feed(speech: Speech, pen: Pen): Promise<string[]> {

@@ -32,7 +32,7 @@ async function answer(dsh, text) {
 test('a screen reader gets words and records, and nothing is redrawn', async () => {
   const table = says('| Name | Size |\n|---|---|\n| cart | 3 |');
   const replies = [...EDITS, calls('read', { file_path: 'none.txt' }), table];
-  const dsh = await start(replies, '>', { args: ['--screen-reader'] });
+  const dsh = await start(replies, 'You:', { args: ['--screen-reader'] });
   await dsh.send('Go');
   await dsh.sees('Done in');
   for (const words of ['You: Go', 'Removed line 2: two', 'Added line 2: three', 'Failed: Read none.txt'])
@@ -58,16 +58,15 @@ test('only a line that was typed for the question answers it', async () => {
     { id: 'name', question: 'What name?' },
   ];
   const replies = [calls('ask_user_question', { questions }), says('Thanks.')];
-  const dsh = await start(replies, '>', { env: { INK_SCREEN_READER: 'true' } });
+  const dsh = await start(replies, 'You:', { env: { INK_SCREEN_READER: 'true' } });
   dsh.type('Go');
-  await at(dsh, '> Go');
+  await at(dsh, 'You: Go');
   dsh.type('\r');
-  await dsh.sees('You: Go');
   await dsh.sees(/Question: How to round\?[^]*1: up\n +2: even/);
   await answer(dsh, KEYS.paste('1'));
-  await dsh.sees('Waiting: 1');
+  await dsh.sees('Waiting: 1 message');
   await answer(dsh, '1 more thing');
-  await dsh.sees('Waiting: 1 more thing');
+  await dsh.sees('Waiting: 2 messages');
   expect(dsh.count('Where?')).toBe(0);
   await answer(dsh, '2');
   await dsh.sees('Where?');
@@ -87,11 +86,11 @@ test('only a line that was typed for the question answers it', async () => {
 test('a draft from before a question does not answer it, and a picker takes a number', async () => {
   const question = { id: 'a', question: 'Which?', options: [{ label: 'up' }, { label: 'even' }] };
   const place = makePlace({ homeFiles: { '.dsh/config.yml': 'screenReader: true\n' } });
-  const dsh = await start([calls('ask_user_question', { questions: [question] })], '>', { place });
+  const dsh = await start([calls('ask_user_question', { questions: [question] })], 'You:', { place });
   // The arrow key keeps this from reading as a paste.
   dsh.type(`Go\r${KEYS.left}1`);
   await dsh.sees('Question: Which?');
-  await at(dsh, '> 1');
+  await at(dsh, 'You: 1');
   dsh.type('\r');
   await dsh.sees('The question is still waiting');
   dsh.type(KEYS.escape);
@@ -114,6 +113,18 @@ test("a dumb terminal gets no escape sequence, and ASCII for all but others' tex
   dsh.type(KEYS.ctrl('d'));
   await dsh.exited;
   expect(dsh.output().replace(/G…x?o?|a · b → c/g, '')).not.toMatch(/[^ -~\b\r\n]/);
+});
+
+test.each([{ TERM: 'dumb' }, { INK_SCREEN_READER: 'true' }])('with %j, a message shows once', async (env) => {
+  const dsh = await start([says('One.'), says('Two.')], env.TERM ? '>' : 'You:', { env });
+  await dsh.send('First task');
+  await dsh.sees(/One\.\n[^]*Done in.*\n(>|You:)/);
+  await dsh.send('Second task', KEYS.tab);
+  await dsh.sees(/Two\.\n[^]*Done in/);
+  await dsh.send('/rename  Cart');
+  await dsh.sees('Renamed to');
+  for (const typed of ['First task', 'Second task', '/rename'])
+    expect(dsh.output().split(typed), typed).toHaveLength(2);
 });
 
 test('a locale without UTF-8 keeps the whole interface, in ASCII', async () => {

@@ -147,6 +147,10 @@ test('a summary names the jobs that still run, and exit asks before it ends them
   dsh.type(`${KEYS.up}n`);
   await dsh.sees(/job\?.* no\n/);
   await dsh.status('bash-1 running');
+  dsh.type(KEYS.ctrl('c').repeat(2));
+  await dsh.sees('y  yes');
+  dsh.type(KEYS.ctrl('c'));
+  await dsh.sees(/Describe a task.*\n.*bash-1 running/);
   await dsh.send('/exit');
   await dsh.sees('y  yes');
   dsh.type(`${KEYS.up}y`);

@@ -174,8 +174,11 @@ export class Keyboard {
 
   #cancel(): void {
     if (!this.composer.isEmpty) this.composer.clear('unsent');
-    else if (this.isAboutToExit) this.#actions.exit();
-    else if (!this.#interrupt()) {
+    else if (this.isAboutToExit) {
+      // Leaving may ask first, and one press too many must not answer that.
+      this.isAboutToExit = false;
+      this.#actions.exit();
+    } else if (!this.#interrupt()) {
       this.isAboutToExit = true;
       clearTimeout(this.#exitTimer);
       this.#exitTimer = setTimeout(() => {

@@ -1,9 +1,10 @@
 // The controls where nothing is redrawn. Whatever the live region would show is said once, when it changes.
 import { messageOf } from '../../util/errors.ts';
+import { plural } from '../../util/text.ts';
 import { dotted } from '../../view/figures.ts';
 import { bodyLines } from '../../view/bodies.ts';
 import { inert, oneLine } from '../../view/inert.ts';
-import { glyphs, own } from '../../view/wording.ts';
+import { glyphs, manner, own } from '../../view/wording.ts';
 import { hintOf, type SessionState } from '../arrange.ts';
 import { EntryDialog } from '../input/entry.ts';
 import type { Keyboard } from '../input/keyboard.ts';
@@ -14,6 +15,7 @@ import type { Output } from '../screen.ts';
 import { highlighted } from '../text/list.ts';
 import { choiceText, renderQuestion } from '../text/question.ts';
 import { rowsOf, type Pen } from '../text/rows.ts';
+import type { Transcript } from '../transcript.ts';
 import { Teletype, type TypedLine } from './teletype.ts';
 import { typedKey, TypedKeys } from './typed-keys.ts';
 
@@ -85,23 +87,28 @@ function entryTopics({ entry: { title, note }, problem, checking }: EntryDialog)
 
 export class Linear {
   readonly #keyboard: Keyboard;
+  readonly #transcript: Transcript;
   readonly #keys: TypedKeys;
   readonly #teletype: Teletype;
   #said: Record<string, string> = {};
   #dialog?: unknown;
 
-  constructor(output: Output, keyboard: Keyboard) {
+  constructor(output: Output, keyboard: Keyboard, transcript: Transcript) {
     this.#keyboard = keyboard;
+    this.#transcript = transcript;
     this.#keys = new TypedKeys(keyboard);
     this.#teletype = new Teletype(output);
   }
 
   press(key: Key, columns: number): void {
-    if (key.name === 'enter') {
-      this.#teletype.print([], this.#line(false));
-      this.#teletype.keepLine();
-    }
+    const { composer } = this.#keyboard;
+    const [line, { text }] = [this.#line(false), composer.draft];
     this.#keys.press(key, columns);
+    const wasSent = (key.name === 'enter' || key.name === 'tab') && text !== '' && composer.isEmpty;
+    if (wasSent) this.#transcript.typed.push(text);
+    if (!wasSent && key.name !== 'enter') return;
+    this.#teletype.print([], line);
+    this.#teletype.keepLine();
   }
 
   /** Leaves the cursor at the start of an empty row. */
@@ -110,7 +117,11 @@ export class Linear {
     this.#teletype.print([]);
   }
 
-  async draw(history: readonly string[], state: SessionState, pen: Pen): Promise<void> {
+  async draw(state: SessionState, pen: Pen): Promise<void> {
+    const history = await this.#transcript.settle(pen);
+    const { length: waiting } = state.waiting;
+    // A message that has waited enters the history where the model receives it.
+    if (waiting > 0) this.#transcript.typed.length = 0;
     const { dialog, composer } = this.#keyboard;
     const { view, isHeld } = state;
     const isAtWork = view?.turn !== undefined || isHeld === true;
@@ -120,7 +131,7 @@ export class Linear {
         rowsOf(bodyLines({ kind: 'list', items: [...items] }, 'whole'), pen),
       ),
       activity: [isAtWork && own('Working. Esc interrupts.')],
-      waiting: state.waiting.map(({ text }) => `${own('Waiting:')} ${oneLine(text)}`),
+      waiting: [waiting > 0 && `${own('Waiting:')} ${own(plural(waiting, 'message'))}`],
       match: [composer.isSearching && composer.menu?.entries[composer.menu.selected]?.label],
       help: [composer.isAskingForHelp && own('/help has them all')],
       // While work goes on, the hint has a clock in it.
@@ -179,6 +190,7 @@ export class Linear {
       if (this.#keys.isFor(dialog)) return labelled('Choice');
     }
     if (composer.isSearching) return labelled('Search history');
-    return (isBusy || dialog) && composer.isEmpty ? undefined : { ...composer.draft, label: glyphs('› ') };
+    if ((isBusy || dialog) && composer.isEmpty) return undefined;
+    return manner.isSpoken ? labelled('You') : { ...composer.draft, label: glyphs('› ') };
   }
 }
