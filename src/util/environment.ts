@@ -1,10 +1,9 @@
-function isPrivate(name: string): boolean {
-  // These name git's settings, and git refuses to run with one of them missing.
-  if (/^GIT_CONFIG_KEY_\d+$/.test(name)) return false;
-  return /^DSH_|SECRET|PASSW(?:OR)?D|PASSPHRASE|(?:KEY|TOKEN|CREDENTIAL)S?(?![A-Z])|_(?:AUTH|PAT|PASS|PWD)$/i.test(
-    name,
-  );
-}
+export const looksSecret = (name: string): boolean =>
+  /SECRET|PASSW(?:OR)?D|PASSPHRASE|(?:KEY|TOKEN|CREDENTIAL)S?(?![A-Z])|_(?:AUTH|PAT|PASS|PWD)$/i.test(name);
+
+/** Git refuses to run without one of the variables that name its settings. */
+const isPrivate = (name: string) =>
+  /^DSH_/i.test(name) || (looksSecret(name) && !/^GIT_CONFIG_KEY_\d+$/.test(name));
 
 interface Origin {
   inheritedEnv: NodeJS.ProcessEnv;

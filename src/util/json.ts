@@ -26,3 +26,14 @@ export function deepFreeze<T>(value: T): T {
   for (const key in value) deepFreeze(value[key]);
   return Object.freeze(value);
 }
+
+/** Plain data with every string in it changed. What stays the same comes back as the same object. */
+export function mapStrings<Data>(data: Data, change: (text: string) => string): Data {
+  if (typeof data === 'string') return change(data) as Data;
+  if (typeof data !== 'object' || data === null) return data;
+  const before: unknown[] = Object.values(data);
+  const after = before.map((item) => mapStrings(item, change));
+  if (after.every((item, index) => Object.is(item, before[index]))) return data;
+  if (Array.isArray(data)) return after as Data;
+  return Object.fromEntries(Object.keys(data).map((key, index) => [key, after[index]])) as Data;
+}

@@ -191,7 +191,7 @@ describe('a key stays out of sight', () => {
     expect(leaksOf(place, run)).toEqual([]);
   });
 
-  test('and its placeholder is never written back', async () => {
+  test('and its placeholder is never written to a file', async () => {
     const content = `DEEPSEEK_API_KEY=${KEY}\nPORT=1\n`;
     const place = makePlace({ files: { '.env': content } });
     let shown;
@@ -199,11 +199,11 @@ describe('a key stays out of sight', () => {
       calls('read', { file_path: '.env' }),
       (body) => {
         shown = /\[redacted key \w{4}\]/.exec(lastResult(body))?.[0];
-        return calls('write', { file_path: '.env', content: `DEEPSEEK_API_KEY=${shown}\nPORT=2\n` });
+        return calls('write', { file_path: '.env.local', content: `DEEPSEEK_API_KEY=${shown}\n` });
       },
-      () => calls('edit', { file_path: '.env', old_string: 'PORT=1', new_string: `COPY=${shown}` }),
+      () => calls('edit', { file_path: '.env', old_string: 'PORT=1', new_string: 'A=[redacted key 0000]' }),
       () => calls('bash', { command: `echo 'DEEPSEEK_API_KEY=${shown}' > .env` }),
-      calls('edit', { file_path: '.env', old_string: 'PORT=1', new_string: 'PORT=3' }),
+      () => calls('write', { file_path: '.env', content: `DEEPSEEK_API_KEY=${shown}\nPORT=3\n` }),
     ];
     const run = await ask(place, replies, { args: [...UNCONFINED, '--trust'] });
     for (const body of run.requests.slice(2, 5)) expect(lastResult(body)).toContain('stands for a secret');

@@ -2,12 +2,18 @@ import { chmodSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { redactData, redactStream } from '../../../src/plugins/safety/credentials/redaction.ts';
+import { Secrets } from '../../../src/plugins/safety/credentials/redaction.ts';
 import { boot, calls, says } from '../../support/app.ts';
 import { makePlace, writeFiles } from '../../support/folders.ts';
 import { toolPlugin } from '../../support/tools.ts';
 
 const KEY = 'sk-0123456789abcdef';
+
+function knowing(...keys) {
+  const secrets = new Secrets();
+  for (const key of keys) secrets.add(key);
+  return secrets;
+}
 
 test('a key that another process stores is found at once, and its file is closed to others', async () => {
   const app = await boot();
@@ -50,6 +56,7 @@ test.each([
   ['hex', (text) => Buffer.from(text).toString('hex')],
   ['a URL', encodeURIComponent],
   ['JSON', JSON.stringify],
+  ['coloured output', (text) => `${text.slice(0, 3)}\x1b[01;31m\x1b[K${text.slice(3)}`],
   ['UTF-16', (text) => Buffer.from(text, 'utf16le').toString()],
 ])('a key is redacted in %s', async (_, encode) => {
   const key = `${KEY}/"+`;
@@ -81,15 +88,42 @@ test("a plugin's provider has its variable kept from commands", async () => {
   expect([ACME, PLAIN]).toEqual([undefined, 'kept']);
 });
 
+test.each(['\n', '\r\n', '\n    ', '\\\n', ' │\n│ ', '\n> ', '\n     2\t'])(
+  'a key that is wrapped with %j is redacted, and its lines stay apart',
+  (wrap) => {
+    const isHidden = (width, size) => {
+      const bytes = Buffer.from(`<${KEY.match(new RegExp(`.{1,${width}}`, 'g')).join(wrap)}>`);
+      const whole = knowing(KEY).redact(bytes.toString());
+      expect(whole.replace(/\[redacted key \w{4}\]|\s/g, '')).toBe('<>');
+      expect(whole.split('\n')).toHaveLength(bytes.toString().split('\n').length);
+      const stream = knowing(KEY).redactStream();
+      const cut = bytes.indexOf('\n', size) + 1;
+      const pieces = [stream.push(bytes.subarray(0, cut)), stream.push(bytes.subarray(cut)), stream.end()];
+      expect(
+        Buffer.concat(pieces)
+          .toString()
+          .replace(/\[.*?\]/g, ''),
+      ).not.toMatch(/[5-9a-f]/);
+    };
+    fc.assert(fc.property(fc.integer({ min: 1, max: 18 }), fc.nat(20), isHidden), { seed: 1 });
+  },
+);
+
+test('a line that ends as a key starts is passed on at once', () => {
+  expect(knowing(KEY).redactStream().push(Buffer.from('3 tests\n')).toString()).toBe('3 tests\n');
+});
+
 test('a stream is redacted as the whole would be, wherever it is split', () => {
   const secrets = [KEY, 'key-98765432'];
   const parts = fc.array(fc.constantFrom(...secrets, KEY.slice(0, 9), 's', 'é', '\n'));
   const isSame = (words, size) => {
     const bytes = Buffer.from(words.join(''));
-    const stream = redactStream(secrets);
+    const stream = knowing(...secrets).redactStream();
     const pieces = [];
     for (let at = 0; at < bytes.length; at += size) pieces.push(stream.push(bytes.subarray(at, at + size)));
-    expect(Buffer.concat([...pieces, stream.end()]).toString()).toBe(redactData(words.join(''), secrets));
+    expect(Buffer.concat([...pieces, stream.end()]).toString()).toBe(
+      knowing(...secrets).redact(words.join('')),
+    );
   };
   fc.assert(fc.property(parts, fc.integer({ min: 1, max: 40 }), isSame), { seed: 1, numRuns: 300 });
 });

@@ -1,19 +1,16 @@
 // Finds keys, stores them, and keeps them out of what tools give back.
 import { join } from 'node:path';
 import type { Credential, Credentials } from '../../../contracts/credentials.ts';
-import type { ValidToolCall } from '../../../contracts/tools.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { displayPath } from '../../../util/paths.ts';
 import { AuthFile } from './auth-file.ts';
+import { EnvFiles } from './env-files.ts';
+import { refusePlaceholder, restoredArguments } from './placeholders.ts';
 import { makeHomePrivate } from './private-home.ts';
-import { findPlaceholder, formsOf, isWorthHiding, redactData, redactStream } from './redaction.ts';
+import { Secrets } from './redaction.ts';
 
-/** A model that writes back what it was shown would replace the user's key with the placeholder. */
-function refusePlaceholder({ tool, args }: ValidToolCall): string | undefined {
-  const placeholder = findPlaceholder(JSON.stringify(args));
-  if (placeholder === undefined || tool.isConcurrencySafe?.(args)) return undefined;
-  return `${placeholder} stands for a secret that is hidden from you; no file holds that text, and writing it would destroy the secret. Leave it out: edit only the text around it, or ask the user.`;
-}
+/** How long a key may go unnoticed that another process has stored and that no request has used. */
+const GATHER_EVERY_MS = 1000;
 
 export default definePlugin({
   name: 'credentials',
@@ -21,14 +18,12 @@ export default definePlugin({
   apply(ctx) {
     const { host } = ctx;
     const auth = new AuthFile(join(host.home, 'auth.json'));
-    // A key that was replaced or removed may still be valid, so none is forgotten.
-    const seen = new Set<string>();
-    let hidden = { count: 0, forms: [] as string[] };
-
+    const envFiles = new EnvFiles(host);
     // Whoever logs in during a session means that key, whatever the environment holds.
     const justStored = new Set<string>();
-
-    const authName = displayPath(auth.path);
+    const secrets = new Secrets();
+    const hide = (secret: string) => secrets.add(secret);
+    let gathered = { at: -Infinity, variables: 0 };
 
     function resolve(name: string): Credential | undefined {
       host.secretVariables.add(name);
@@ -36,7 +31,7 @@ export default definePlugin({
       const inherited = defined.flatMap(({ value, file }) =>
         file ? [] : { value, source: name, isInherited: true },
       );
-      const stored = { value: auth.keys.get(name) ?? '', source: authName, isInherited: false };
+      const stored = { value: auth.keys.get(name) ?? '', source: displayPath(auth.path), isInherited: false };
       const inFiles = defined.flatMap(({ value, file }) =>
         file ? { value, source: `${name} in ${displayPath(file)}`, isInherited: false } : [],
       );
@@ -44,35 +39,37 @@ export default definePlugin({
       const found = [...(justStored.has(name) ? [] : inherited), stored, ...inFiles].find(({ value }) =>
         value.trim(),
       );
-      if (found) seen.add(found.value.trim());
+      if (found) hide(found.value);
       return found && { ...found, value: found.value.trim() };
     }
 
-    /** Also those that are outranked or untrusted. */
-    function secrets(): string[] {
-      for (const value of auth.keys.values()) seen.add(value.trim());
-      for (const name of host.secretVariables)
-        for (const { value } of host.definitions(name)) seen.add(value.trim());
-      if (hidden.count !== seen.size) {
-        const forms = new Set([...seen].filter(isWorthHiding).flatMap(formsOf));
-        hidden = { count: seen.size, forms: [...forms].sort((a, b) => b.length - a.length) };
-      }
-      return hidden.forms;
+    /** With the keys that are outranked or untrusted. */
+    function current(): Secrets {
+      const now = { at: performance.now(), variables: host.secretVariables.size };
+      if (now.at - gathered.at < GATHER_EVERY_MS && now.variables === gathered.variables) return secrets;
+      gathered = now;
+      auth.keys.forEach(hide);
+      for (const name of host.secretVariables) for (const { value } of host.definitions(name)) hide(value);
+      return secrets;
     }
 
     const credentials: Credentials = {
       resolve,
       protect({ name, value }) {
         if (name) host.secretVariables.add(name);
-        if (value) seen.add(value.trim());
+        if (value) hide(value);
       },
-      redact: <Data>(data: Data) => redactData(data, secrets()) as Data,
-      redactStream: () => redactStream(secrets()),
+      redact: (data) => current().redact(data),
+      redactStream() {
+        envFiles.freshSecrets().forEach(hide);
+        return current().redactStream();
+      },
       stored: () => [...auth.keys.keys()],
       store(name, value) {
         makeHomePrivate(host);
         auth.set(name, value);
         justStored.add(name);
+        hide(value);
         return auth.path;
       },
       remove(name) {
@@ -90,7 +87,21 @@ export default definePlugin({
         ctx.fiber.report(error);
       }
     });
-    ctx.on('tools/guard', refusePlaceholder);
+    ctx.on('agent/phase', (agent) => {
+      if (!agent.parent) envFiles.searchAgain();
+    });
+    ctx.on('tools/guard', (call) => {
+      envFiles.freshSecrets(call.escalation).forEach(hide);
+      return refusePlaceholder(call, current());
+    });
+    ctx.on('tools/execute', async (call, next) => {
+      try {
+        return await next({ ...call, args: restoredArguments(call, secrets) });
+      } finally {
+        // A command may fetch a secret and print it.
+        envFiles.freshSecrets({}, call.arguments).forEach(hide);
+      }
+    });
     // Spilling goes around this, and so saves what is redacted. The value is not logged, and need not be plain.
     ctx.on('tools/post-execute', async (_, next) => {
       const { value, ...shown } = await next();

@@ -1,17 +1,37 @@
-// Replaces secrets with placeholders, in data and in streams of bytes.
+// Finds secrets in text, also where a line break or a colour splits one, and puts placeholders in their place.
 import type { StreamRedactor } from '../../../contracts/credentials.ts';
 import { sha256 } from '../../../util/hash.ts';
-import { isRecord } from '../../../util/json.ts';
+import { mapStrings } from '../../../util/json.ts';
+
+export const PLACEHOLDER = /\[redacted key [\da-f]{4}\]/g;
 
 /** The tag tells two keys apart, and keeps text about placeholders from being taken for one. */
-const placeholderOf = (secret: string) => `[redacted key ${sha256(secret).slice(0, 4)}]`;
+const placeholderOf = (text: string) => `[redacted key ${sha256(text).slice(0, 4)}]`;
 
-export const findPlaceholder = (text: string): string | undefined =>
-  /\[redacted key [\da-f]{4}\]/.exec(text)?.[0];
+/** Colours, and the line numbers of `cat -n` and `grep -n`. */
+const DECORATION = /\x1b(?:\[[\d;]*)?(?:[mK]|$)|\n *\d{1,6}[\t:]/g;
+const [SPACE, DELETE, QUOTE_MARK, BACKSLASH, BAR] = [0x20, 0x7f, 0x3e, 0x5c, 0x7c];
 
-/** Local servers take words such as "ollama" or "not-needed" for a key, and hiding those would garble files. */
-export const isWorthHiding = (secret: string): boolean =>
-  secret.length >= (/\d/.test(secret) ? 8 : 16) && /^[ -~]+$/.test(secret);
+/**
+ * What is left of a text without all that wraps, frames, escapes or spaces it out, and where each of those letters
+ * was. Only ASCII is left, so it is the same for a text and for its bytes read as latin1.
+ */
+function squeeze(text: string): { letters: string; offsets: Uint32Array } {
+  const plain = text.replace(DECORATION, (found) => ' '.repeat(found.length));
+  const [kept, offsets] = [Buffer.allocUnsafe(plain.length), new Uint32Array(plain.length)];
+  let count = 0;
+  for (let at = 0; at < plain.length; at++) {
+    const code = plain.charCodeAt(at);
+    if (code <= SPACE || code >= DELETE || code === QUOTE_MARK || code === BACKSLASH || code === BAR)
+      continue;
+    kept[count] = code;
+    offsets[count++] = at;
+  }
+  return { letters: kept.toString('latin1', 0, count), offsets };
+}
+
+const SHORTEST = 8;
+const SHORTEST_WORDS = 16;
 
 /** What base64 makes of the bytes alone, when they start `offset` bytes into a group of three. */
 function base64At(bytes: Buffer, offset: number): string {
@@ -19,58 +39,112 @@ function base64At(bytes: Buffer, offset: number): string {
   return padded.toString('base64').slice(Math.ceil((offset * 4) / 3), Math.floor((padded.length * 4) / 3));
 }
 
-/** A secret as it is, and as it stands in a URL, in JSON, in a Basic header, in a hex dump and in a UTF-16 file. */
-export function formsOf(secret: string): string[] {
+/** What to look for: a secret as it is, and as it stands in a URL, in a Basic header and in a hex dump. */
+function formsOf(secret: string): string[] {
+  const { letters } = squeeze(secret);
+  // People use words such as "ollama" or "not-needed" for a key, and hiding those would garble files.
+  const isWords = /^(?:[A-Z]?[a-z_-]*|[A-Z_-]+)$/.test(letters);
+  if (letters.length < (isWords ? SHORTEST_WORDS : SHORTEST)) return [];
   const bytes = Buffer.from(secret);
-  return [
-    secret,
-    encodeURIComponent(secret),
-    JSON.stringify(secret).slice(1, -1),
-    ...[0, 1, 2].map((offset) => base64At(bytes, offset)),
-    bytes.toString('hex'),
-    secret.split('').join('\0'),
-  ];
+  const inBase64 = [0, 1, 2].map((offset) => base64At(bytes, offset));
+  return [letters, encodeURIComponent(secret.toWellFormed()), ...inBase64, bytes.toString('hex')];
 }
 
-/** `secrets` has the longest first, since one may hold another. */
-function redactText(text: string, secrets: readonly string[]): string {
-  return secrets.reduce(
-    (rest, secret) => (rest.includes(secret) ? rest.replaceAll(secret, placeholderOf(secret)) : rest),
-    text,
-  );
-}
+type Span = [start: number, end: number];
 
-export function redactData(data: unknown, secrets: readonly string[]): unknown {
-  if (typeof data === 'string') return redactText(data, secrets);
-  if (!isRecord(data) && !Array.isArray(data)) return data;
-  const before: unknown[] = Object.values(data);
-  const after = before.map((item) => redactData(item, secrets));
-  if (after.every((item, index) => Object.is(item, before[index]))) return data;
-  return Array.isArray(data)
-    ? after
-    : Object.fromEntries(Object.keys(data).map((key, index) => [key, after[index]]));
-}
+/** Each line of a span gets a placeholder of its own, so that the lines keep their numbers. */
+const EACH_LINE = /\S(?:.*\S)?/g;
 
-/** Where the longest end of `text` begins that could still grow into a secret. */
-function undecidedFrom(text: string, secrets: readonly string[]): number {
-  for (let start = Math.max(0, text.length - (secrets[0]?.length ?? 0)); start < text.length; start++) {
-    const end = text.slice(start);
-    if (secrets.some((secret) => secret.startsWith(end))) return start;
+function masked(text: string, spans: readonly Span[], from = 0): string {
+  let result = '';
+  for (const [start, end] of spans) {
+    if (end <= from) continue;
+    result +=
+      text.slice(from, start) + text.slice(Math.max(from, start), end).replace(EACH_LINE, placeholderOf);
+    from = end;
   }
-  return text.length;
+  return result + text.slice(from);
 }
 
-/** Secrets are ASCII, so latin1 finds them and keeps every other byte as it is. */
-export function redactStream(secrets: readonly string[]): StreamRedactor {
-  let held = '';
-  return {
-    push(bytes) {
-      if (secrets.length === 0) return bytes;
-      const text = redactText(held + bytes.toString('latin1'), secrets);
-      const cut = undecidedFrom(text, secrets);
-      held = text.slice(cut);
-      return Buffer.from(text.slice(0, cut), 'latin1');
-    },
-    end: () => Buffer.from(held, 'latin1'),
-  };
+const BUCKETS = 4096;
+/** A hash that the last six letters decide. With it, a search costs the same for any number of secrets. */
+const roll = (hash: number, code: number) => ((hash << 2) ^ code) & (BUCKETS - 1);
+
+const MOST_UNDECIDED_BYTES = 64 * 1024;
+
+/** A key that was replaced or removed may still be valid, so none is forgotten. */
+export class Secrets {
+  readonly #added = new Set<string>();
+  readonly #forms = new Set<string>();
+  readonly #byHash = new Array<string[] | undefined>(BUCKETS);
+
+  add(secret: string): void {
+    if (this.#added.has(secret)) return;
+    this.#added.add(secret);
+    for (const form of new Set(formsOf(secret.trim()))) {
+      this.#forms.add(form);
+      (this.#byHash[Buffer.from(form).reduce(roll, 0)] ??= []).push(form);
+    }
+  }
+
+  redact<Data>(data: Data): Data {
+    if (this.#forms.size === 0) return data;
+    return mapStrings(data, (text) =>
+      text.length < SHORTEST ? text : masked(text, this.#find(squeeze(text))),
+    );
+  }
+
+  /** What each placeholder stands for once this text is redacted. */
+  hiddenIn(text: string): Map<string, string> {
+    const pieces = this.#find(squeeze(text)).flatMap((span) => text.slice(...span).match(EACH_LINE) ?? []);
+    return new Map(pieces.map((piece) => [placeholderOf(piece), piece]));
+  }
+
+  /** Latin1 keeps every byte as it is. */
+  redactStream(): StreamRedactor {
+    /** The end that may be the start of a secret, and how much of it has been passed on. */
+    let [undecided, passed] = ['', 0];
+    const push = (bytes: Buffer) => {
+      if (this.#forms.size === 0) return bytes;
+      const text = undecided + bytes.toString('latin1');
+      const squeezed = squeeze(text);
+      const spans = this.#find(squeezed);
+      const count = this.#undecidedIn(squeezed.letters);
+      const start = count > 0 ? (squeezed.offsets[squeezed.letters.length - count] ?? 0) : text.length;
+      const cut = text.length - start > MOST_UNDECIDED_BYTES ? text.length : start;
+      // Many a line ends in a secret's first letters. It goes out at once, and only a rest that follows is hidden.
+      const endsByChance = count < SHORTEST && /\s/.test(text.slice(-1));
+      const until = spans.reduce((most, [, end]) => Math.max(most, end), endsByChance ? text.length : cut);
+      const shown = masked(text.slice(0, until), spans, passed);
+      [undecided, passed] = [text.slice(cut), Math.max(until, passed) - cut];
+      return Buffer.from(shown, 'latin1');
+    };
+    return { push, end: () => Buffer.from(undecided.slice(passed), 'latin1') };
+  }
+
+  /** Where secrets stand in the text that was squeezed, in order. */
+  #find({ letters, offsets }: ReturnType<typeof squeeze>): Span[] {
+    const spans: Span[] = [];
+    for (let at = 0, hash = 0; at < letters.length; at++) {
+      hash = roll(hash, letters.charCodeAt(at));
+      const candidates = this.#byHash[hash];
+      if (!candidates) continue;
+      for (const form of candidates)
+        if (letters.endsWith(form, at + 1))
+          spans.push([offsets[at + 1 - form.length] ?? 0, (offsets[at] ?? 0) + 1]);
+    }
+    return spans.sort((a, b) => a[0] - b[0] || b[1] - a[1]);
+  }
+
+  /** How many of the last letters could still grow into a secret. */
+  #undecidedIn(letters: string): number {
+    let most = 0;
+    for (const form of this.#forms) {
+      const end = letters.slice(1 - form.length);
+      let at = end.indexOf(form.charAt(0));
+      while (at !== -1 && !form.startsWith(end.slice(at))) at = end.indexOf(form.charAt(0), at + 1);
+      if (at !== -1) most = Math.max(most, end.length - at);
+    }
+    return most;
+  }
 }

@@ -1,0 +1,114 @@
+// The secrets in a project's own `.env` files. Programs read those files as ever; only what the model sees changes.
+import { readdirSync, statSync } from 'node:fs';
+import { basename, dirname, sep } from 'node:path';
+import type { Host } from '../../../contracts/host.ts';
+import type { Escalation } from '../../../contracts/sandbox.ts';
+import { looksSecret } from '../../../util/environment.ts';
+import { orNothing } from '../../../util/errors.ts';
+import { settingsFolders } from '../../../util/project.ts';
+import { expandPath } from '../../../util/real-path.ts';
+import { readText } from '../../../util/text.ts';
+
+const ENV_FILE = /^(?:\.env(?:[._-].*)?|.+\.env|\.envrc|\.flaskenv|\.dev\.vars|\.npmrc)$/i;
+const TEMPLATES = ['example', 'sample', 'template', 'dist'];
+const NOT_THE_PROJECTS = /^(?:\..*|node_modules|vendor|venv|target|dist|build|__pycache__)$/;
+const MOST_FOLDERS = 500;
+const MOST_BYTES = 1 << 20;
+
+/** As written and not as one library would parse it, since a key that is commented out or holds a `#` is a key. */
+const ASSIGNMENT =
+  /^[ \t#;]*(?:export[ \t]+)?([^\s=#;]+?)[ \t]*(?:=|:[ \t])[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|(.*))/gm;
+/** Names such as `TOKEN_URL` and `NEXT_PUBLIC_KEY`. */
+const ABOUT_A_SECRET =
+  /_(?:UR[LI]|ENDPOINT|HOST|PATH|FILE|DIR|NAME|ID|TYPE|PREFIX|HEADER|TTL|AGE|MS|SECONDS|IN|LIMIT|ALGORITHM)$/i;
+const PUBLIC = /PUBLIC|PUBLISHABLE/i;
+const PATH_OR_REFERENCE =
+  /^(?:[.~]*\/[\w./-]+\.\w+|\.\.?\/.*|\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|-----.*-----)$/;
+const URL_SECRET =
+  /(?<=:\/\/[^\s/:@]*:)[^\s/]+(?=@)|(?<=[?&;](?:password|pwd|\w*(?:key|token|secret))=)[^&;]+/gi;
+
+/** Unlike a name, a version or a UUID, it runs on for long with no punctuation. */
+const randomRunsIn = (text: string): string[] =>
+  (text.match(/[a-z\d]{20,}/gi) ?? []).filter((run) => /\d/.test(run) && /\D/.test(run));
+
+function secretsOf(name: string, value: string): string[] {
+  if (PUBLIC.test(name) || PATH_OR_REFERENCE.test(value)) return [];
+  const inner = value.match(URL_SECRET) ?? [];
+  // The host and the database's name are of use to the model.
+  if (/^[\w+:-]+:\/\//.test(value)) return [...inner, ...randomRunsIn(value)];
+  const isSecret = looksSecret(name) || randomRunsIn(value).length > 0;
+  return isSecret && !ABOUT_A_SECRET.test(name) ? [value] : inner;
+}
+
+/** Each line of a private key counts alone, since a search may print just one. */
+export const secretsIn = (text: string): string[] =>
+  [...text.matchAll(ASSIGNMENT)].flatMap(([, name = '', double, single, backtick, bare = '']) => {
+    const value = double ?? single ?? backtick ?? bare.replace(/\s#.*/, '');
+    const isKey = value.includes('-----BEGIN');
+    return value.split(isKey ? /\\n|[\r\n]/ : /[\r\n]/).flatMap((line) => secretsOf(name, line.trim()));
+  });
+
+const isEnvFile = (name: string) =>
+  ENV_FILE.test(name) && !name.split(/[._-]/).some((part) => TEMPLATES.includes(part.toLowerCase()));
+
+/** The nearest folders first. */
+function envFilesBelow(tops: readonly string[]): string[] {
+  const folders = new Set(tops);
+  const files = [];
+  for (const folder of folders)
+    for (const entry of orNothing(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+      const path = folder + sep + entry.name;
+      if (!entry.isDirectory()) {
+        if (isEnvFile(entry.name)) files.push(path);
+      } else if (folders.size < MOST_FOLDERS && !NOT_THE_PROJECTS.test(entry.name)) folders.add(path);
+    }
+  return files;
+}
+
+export class EnvFiles {
+  readonly #host: Host;
+  /** The change time of each file when it was last read. */
+  readonly #read = new Map<string, number | undefined>();
+  readonly #madeUp = new Set<string>();
+  #hasSearched = false;
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  /** Between turns is when people add files. */
+  searchAgain(): void {
+    this.#hasSearched = false;
+  }
+
+  /**
+   * The secrets of the files that are new or have changed. Those that a call names count wherever they are. What
+   * appears in `modelsText`, the arguments of the call that has just ended, is no secret.
+   */
+  freshSecrets(
+    { command = '', cwd, reads = [], writes = [] }: Partial<Escalation> = {},
+    modelsText = '',
+  ): string[] {
+    const { workspace, origin = workspace } = this.#host;
+    const words = command.split(/[\s'"<>|;&()=]+/);
+    const named = [...words, ...reads, ...writes].filter((path) => isEnvFile(basename(path)));
+    const found = this.#hasSearched ? [] : envFilesBelow([...settingsFolders(workspace), origin]);
+    this.#hasSearched = true;
+    for (const path of [...found, ...named.map((path) => expandPath(path, cwd ?? workspace))])
+      if (!this.#read.has(path)) this.#read.set(path, undefined);
+    const fresh = [...this.#read.keys()].flatMap((path) => orNothing(() => this.#readIfChanged(path)) ?? []);
+    for (const value of fresh) if (modelsText.includes(value)) this.#madeUp.add(value);
+    return fresh.filter((value) => !this.#madeUp.has(value));
+  }
+
+  #readIfChanged(path: string): string[] {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats?.isFile() || stats.size > MOST_BYTES || stats.ctimeMs === this.#read.get(path)) return [];
+    this.#read.set(path, stats.ctimeMs);
+    // A value that was copied from the template is for all to see.
+    const templates = TEMPLATES.map((name) =>
+      orNothing(() => readText(`${dirname(path)}/.env.${name}`)),
+    ).join();
+    return secretsIn(readText(path)).filter((secret) => !templates.includes(secret));
+  }
+}

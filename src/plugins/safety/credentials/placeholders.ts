@@ -1,0 +1,22 @@
+// A model that writes back what it was shown would replace the user's key with the placeholder.
+import type { ValidToolCall } from '../../../contracts/tools.ts';
+import { orNothing } from '../../../util/errors.ts';
+import { mapStrings } from '../../../util/json.ts';
+import { readText } from '../../../util/text.ts';
+import { PLACEHOLDER, type Secrets } from './redaction.ts';
+
+/** The arguments with each placeholder turned back, if the call changes just the file that holds its secret. */
+export function restoredArguments({ args, escalation }: ValidToolCall, secrets: Secrets): unknown {
+  const [file, ...others] = escalation?.writes ?? [];
+  if (file === undefined || others.length > 0 || escalation?.command !== undefined) return args;
+  let hidden: Map<string, string> | undefined;
+  const secretFor = (placeholder: string) =>
+    (hidden ??= secrets.hiddenIn(orNothing(() => readText(file)) ?? '')).get(placeholder) ?? placeholder;
+  return mapStrings(args, (text) => text.replace(PLACEHOLDER, secretFor));
+}
+
+export function refusePlaceholder(call: ValidToolCall, secrets: Secrets): string | undefined {
+  const [placeholder] = JSON.stringify(restoredArguments(call, secrets)).match(PLACEHOLDER) ?? [];
+  if (placeholder === undefined || call.tool.isConcurrencySafe?.(call.args)) return undefined;
+  return `${placeholder} stands for a secret that is hidden from you, and this call would use that text in place of the secret. It works only in an edit or write of a file that already holds the secret. Elsewhere, have the program read the secret from its file, or ask the user.`;
+}

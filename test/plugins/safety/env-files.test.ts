@@ -1,0 +1,78 @@
+// A project's own secrets stay out of what the model sees, and in the project's files.
+import { expect, test } from 'vitest';
+import { secretsIn } from '../../../src/plugins/safety/credentials/env-files.ts';
+import { writeFiles } from '../../support/folders.ts';
+import { testWithSandbox } from '../../support/needs.ts';
+import { bootShell } from '../../support/shell.ts';
+
+const SECRET = 'canary-4f9a1c77e2';
+const RANDOM = 'Zx81Lq0PvT5mWc3RbN7yKd2H';
+const ENV = `PORT=3000\nNODE_ENV=development\nDB_PASSWORD=postgres\nAPI_TOKEN=${SECRET}\n`;
+const everything = (app) => JSON.stringify([app.requests, [...app.agent.session.events()]]);
+
+test.each([
+  [`export A_SECRET = "${SECRET}" # mine`, [SECRET]],
+  [`# OLD_KEY='${SECRET}'\r\n`, [SECRET]],
+  [`api_key: ${SECRET}`, [SECRET]],
+  ['SECRET_KEY=ab#c$d(e1234 # note', ['ab#c$d(e1234']],
+  [`DATABASE_URL=postgres://app:${SECRET}@db:5432/shop`, [SECRET]],
+  [`DB=Server=db;Password=${SECRET};Pooling=true`, [SECRET]],
+  [`HOOK=https://hooks.example.invalid/T1/${RANDOM}`, [RANDOM]],
+  [`STRIPE=sk_live_${RANDOM}`, [`sk_live_${RANDOM}`]],
+  [`KEY="-----BEGIN KEY-----\n${RANDOM}\nab+/==\n-----END KEY-----"`, [RANDOM, 'ab+/==']],
+  [`KEY=-----BEGIN KEY-----\\n${RANDOM}\\n-----END KEY-----`, [RANDOM]],
+  [`//registry.example.invalid/:_authToken=${SECRET}`, [SECRET]],
+  ['PORT=3000\nMODEL=claude-sonnet-4-5-20250929\nAPI=http://localhost:8080/v1', []],
+  ['TOKEN_URL=https://id.example.invalid/oauth2\nTOKEN_TTL=86400000\nTLS_KEY=./certs/key1.pem', []],
+  [`NEXT_PUBLIC_KEY=${RANDOM}\nCLIENT_ID=${RANDOM}\nA_KEY=\${OTHER_KEY_2}\nB_KEY=<your key 1>`, []],
+])('the secrets in %j are %j', (text, secrets) => {
+  expect(secretsIn(text)).toEqual(secrets);
+});
+
+testWithSandbox.each([
+  ['.env', 'read', { file_path: '.env' }],
+  ['.env.local', 'grep', { pattern: 'TOKEN', path: '.env.local' }],
+  ['apps/api/.env', 'bash', { command: 'grep -r TOKEN .' }],
+  ['.deploy/prod.env', 'bash', { command: 'cat .deploy/prod.env' }],
+  ['.env', 'bash', { command: 'fold -w 19 .env' }],
+  ['.env', 'bash', { command: '. ./.env; echo "API_TOKEN has ${#API_TOKEN}: $API_TOKEN"' }],
+  ['source', 'bash', { command: 'cp source .env; cat .env' }],
+])('a secret in %s does not reach the model through %s %j', async (file, tool, args) => {
+  const app = await bootShell({ files: { [file]: ENV } });
+  expect((await app.call(tool, args)).text).toMatch(/API_TOKEN( has 17: |=)\[redacted key/);
+  expect(everything(app)).not.toMatch(/canary-4|9a1c77e2/);
+});
+
+test.each([
+  ['CRLF and a byte order mark', Buffer.from(`\ufeffA_KEY=${SECRET}\r\nPORT=3000\r\n`)],
+  ['UTF-16', Buffer.from(`\ufeffA_KEY=${SECRET}\r\nPORT=3000\r\n`, 'utf16le')],
+  ['lone CRs', Buffer.from(`A_KEY=${SECRET}\rPORT=3000\r`)],
+])('a file with %s shows all but its secret', async (_, bytes) => {
+  const app = await bootShell({ files: { '.env': bytes } });
+  const { text } = await app.call('read', { file_path: '.env' });
+  expect(text).toMatch(/1: A_KEY=\[redacted key \w{4}\]\n2: PORT=3000/);
+});
+
+test('the model edits and rewrites the file as it was shown, and the values stay', async () => {
+  const app = await bootShell({ files: { '.env': ENV } });
+  const { text } = await app.call('read', { file_path: '.env' });
+  expect(text).toMatch(/PORT=3000\n.*=development\n.*=postgres\n/);
+  const [line] = /API_TOKEN=.*/.exec(text);
+  await app.call('edit', { file_path: '.env', old_string: line, new_string: `${line}\nDEBUG=1` });
+  expect(app.read('.env')).toBe(`${ENV}DEBUG=1\n`);
+  await app.call('write', { file_path: '.env', content: `MY_${line}\n` });
+  expect(app.read('.env')).toBe(`MY_API_TOKEN=${SECRET}\n`);
+  expect((await app.call('write', { file_path: 'a.js', content: line })).text).toContain(
+    'stands for a secret',
+  );
+  expect(everything(app)).not.toContain(SECRET);
+});
+
+test('a value from the template or from the model is shown, and one that the user adds later is not', async () => {
+  const app = await bootShell({ files: { '.env.example': 'A_KEY=change-me-123\n' } });
+  const content = 'A_KEY=change-me-123\nB_KEY=made-up-456\n';
+  await app.call('write', { file_path: '.env', content });
+  writeFiles(app.workspace, { '.env': `${content}C_KEY=${SECRET}\n` });
+  const { text } = await app.call('read', { file_path: '.env' });
+  expect(text).toMatch(/change-me-123\n.*made-up-456\n.*\[redacted/);
+});
