@@ -37,27 +37,21 @@ let privateRealms = 0;
 export interface Context extends Services {}
 
 export class Context {
+  readonly kernel: Kernel;
+  readonly scope: Scope;
+  /** @internal */
+  readonly activation?: Activation;
   readonly #place: Place;
 
   constructor(place: Place) {
+    this.kernel = place.kernel;
+    this.scope = place.scope;
+    this.activation = place.activation;
     this.#place = place;
-  }
-
-  get kernel(): Kernel {
-    return this.#place.kernel;
-  }
-
-  get scope(): Scope {
-    return this.#place.scope;
   }
 
   get fiber(): Fiber {
     return this.#place.fiber ?? this.kernel.root;
-  }
-
-  /** @internal */
-  get activation(): Activation | undefined {
-    return this.#place.activation;
   }
 
   /** @internal */
@@ -91,7 +85,7 @@ export class Context {
   plugin<Config>(plugin: Plugin<Config>, config?: unknown, options?: MountOptions): Fiber {
     const fiber = new Fiber(this, plugin, config, options);
     try {
-      for (const name of fiber.inject) Context.#expose(name);
+      for (const name of fiber.inject) this.#expose(name);
       fiber.attach(this.fiber, this.#owner.effects);
     } catch (error) {
       void fiber.dispose();
@@ -119,7 +113,7 @@ export class Context {
       leases: new Set(),
     };
     return this.effect(() => {
-      Context.#expose(name);
+      this.#expose(name);
       this.kernel.services.add(provision);
       provided.add(provision);
       return () => this.kernel.services.withdraw(provision).then(() => provided.delete(provision));
@@ -150,9 +144,9 @@ export class Context {
 
   static readonly #exposed = new Set<string>();
 
-  static #expose(name: string): void {
+  #expose(name: string): void {
     if (Context.#exposed.has(name)) return;
-    if (name in Context.prototype)
+    if (name in this)
       throw new DshError('RESERVED_NAME', `A service cannot be called "${name}".`);
     Context.#exposed.add(name);
     Object.defineProperty(Context.prototype, name, {

@@ -1,4 +1,5 @@
 // The five ways to dispatch an event. Context gives them their types.
+import { memoized } from '../util/memo.ts';
 import type { Disposer } from './effects.ts';
 import type { Fiber } from './fiber.ts';
 import type { Scope } from './scope.ts';
@@ -10,6 +11,11 @@ export interface Listener {
 }
 
 const isAnswer = (result: unknown) => result != null && result !== false;
+
+const NOBODY: readonly Listener[] = [];
+const heardFrom = memoized((all: readonly Listener[]) =>
+  memoized((from: Scope) => all.filter(({ scope }) => from.chain.includes(scope))),
+);
 
 export class EventBus {
   // Lists are replaced, never changed, so a dispatch is not disturbed by listeners that come and go.
@@ -31,8 +37,9 @@ export class EventBus {
   }
 
   /** A listener hears its own scope and that scope's descendants. */
-  #hearing(name: string, from: Scope): Listener[] {
-    return this.#listeners.get(name)?.filter(({ scope }) => from.chain.includes(scope)) ?? [];
+  #hearing(name: string, from: Scope): readonly Listener[] {
+    const all = this.#listeners.get(name);
+    return all ? heardFrom(all)(from) : NOBODY;
   }
 
   emit(from: Scope, name: string, args: unknown[]): void {

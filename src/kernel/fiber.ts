@@ -5,7 +5,7 @@ import { withinTime } from '../util/time-limit.ts';
 import type { Context } from './context.ts';
 import { collect, Effects, type Disposer } from './effects.ts';
 import { applyPlugin, type Plugin } from './plugin.ts';
-import type { Provision } from './services.ts';
+import type { Provision, ServiceTable } from './services.ts';
 
 export type FiberState = 'pending' | 'loading' | 'active' | 'failed' | 'unloading' | 'disposed';
 
@@ -34,7 +34,9 @@ export class Fiber implements PromiseLike<void> {
   readonly #mountPoint: Context;
   readonly #plugin: Plugin;
   readonly #config: unknown;
-  readonly #unwatch: Disposer[];
+  readonly #table: ServiceTable;
+  /** Where the table has each of `inject`. */
+  readonly #keys: readonly string[];
   #state: FiberState = 'pending';
   #activation?: Activation;
   #releaseLeases?: () => void;
@@ -48,7 +50,9 @@ export class Fiber implements PromiseLike<void> {
     this.#mountPoint = mountPoint;
     this.#plugin = plugin;
     this.#config = config;
-    this.#unwatch = this.inject.map((name) => mountPoint.kernel.services.watch(mountPoint.keyOf(name), this));
+    this.#table = mountPoint.kernel.services;
+    this.#keys = this.inject.map((name) => mountPoint.keyOf(name));
+    this.#table.watch(this.#keys, this);
   }
 
   get state(): FiberState {
@@ -73,7 +77,7 @@ export class Fiber implements PromiseLike<void> {
 
   /** The injected services that nothing provides. */
   get missing(): string[] {
-    return this.inject.filter((name) => !this.#lookUp(name));
+    return this.inject.filter((name) => !this.#table.visible(this.#mountPoint.keyOf(name)));
   }
 
   /** Waits until it comes to rest, which may be as pending, and rejects if it failed. */
@@ -111,7 +115,9 @@ export class Fiber implements PromiseLike<void> {
 
   /** Brings the state in line with the world. A change during a transition is seen when that has ended. */
   refresh(): void {
-    this.#transition ??= this.#mountPoint.kernel.track(this.#converge());
+    if (this.#transition || this.#isInLine()) return;
+    this.#transition = this.#converge();
+    this.#mountPoint.kernel.transitions.add(this.#transition);
   }
 
   async #rest(): Promise<void> {
@@ -120,25 +126,26 @@ export class Fiber implements PromiseLike<void> {
 
   async #converge(): Promise<void> {
     await Promise.resolve(); // A plugin is never entered from the middle of another's call.
-    while (this.#state !== 'disposed') {
-      const wanted = this.#disposing ? undefined : this.#dependencies();
-      const current = this.#activation;
-      if (current && wanted?.every((provision, index) => provision === current.injected[index])) break;
-      if (current) await this.#leave(current);
+    while (!this.#isInLine()) {
+      const wanted = this.#wanted();
+      if (this.#activation) await this.#leave(this.#activation);
       else if (wanted) await this.#load(wanted);
-      else if (this.#disposing) this.#finish();
-      else break;
+      else this.#finish();
     }
+    if (this.#transition) this.#mountPoint.kernel.transitions.delete(this.#transition);
     this.#transition = undefined;
   }
 
-  #lookUp(name: string): Provision | undefined {
-    return this.#mountPoint.kernel.services.visible(this.#mountPoint.keyOf(name));
+  /** The services with which it should be loaded, if it should be. */
+  #wanted(): Provision[] | undefined {
+    return this.#disposing ? undefined : this.#table.all(this.#keys);
   }
 
-  #dependencies(): Provision[] | undefined {
-    const found = this.inject.flatMap((name) => this.#lookUp(name) ?? []);
-    return found.length === this.inject.length ? found : undefined;
+  #isInLine(): boolean {
+    if (this.#disposing) return this.#state === 'disposed';
+    const wanted = this.#wanted();
+    const injected = this.#activation?.injected;
+    return wanted && injected ? wanted.every((each, at) => each === injected[at]) : wanted === injected;
   }
 
   async #load(injected: Provision[]): Promise<void> {
@@ -162,7 +169,7 @@ export class Fiber implements PromiseLike<void> {
         applying = collect(applyPlugin(this.#plugin, ctx, config), disposers);
         await withinTime(applying, limitMs, 'loading');
       } finally {
-        effects.add(() => disposers.splice(0));
+        if (disposers.length > 0) effects.add(() => disposers.splice(0));
         // One that was given up on may still finish, and what it then hands back is undone at once.
         const undoLate = async () => {
           for (const disposer of disposers.reverse()) await disposer();
@@ -176,7 +183,7 @@ export class Fiber implements PromiseLike<void> {
       return;
     }
     this.#enter('active');
-    for (const { key } of activation.provided) this.#mountPoint.kernel.services.announce(key);
+    for (const { key } of activation.provided) this.#table.announce(key);
   }
 
   async #validConfig(): Promise<unknown> {
@@ -199,7 +206,7 @@ export class Fiber implements PromiseLike<void> {
 
   /** Consumers go first, so that their disposers still find a working service. */
   async #undo({ provided, effects }: Activation): Promise<void> {
-    await Promise.all([...provided].map((provision) => this.#mountPoint.kernel.services.withdraw(provision)));
+    await Promise.all([...provided].map((provision) => this.#table.withdraw(provision)));
     await effects.close();
     this.#releaseLeases?.();
   }
@@ -215,7 +222,7 @@ export class Fiber implements PromiseLike<void> {
   }
 
   #finish(): void {
-    for (const unwatch of this.#unwatch) unwatch();
+    this.#table.unwatch(this.#keys, this);
     this.#enter('disposed');
     this.#onDisposed?.();
   }

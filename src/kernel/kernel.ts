@@ -9,7 +9,8 @@ export class Kernel {
   readonly services = new ServiceTable();
   readonly events = new EventBus();
   readonly root: Fiber;
-  readonly #transitions = new Set<Promise<void>>();
+  /** @internal One for each fiber that is on its way to another state. */
+  readonly transitions = new Set<Promise<void>>();
 
   /** Starts an empty tree and gives its root context. `ctx.fiber.dispose()` ends it. */
   static async start(): Promise<Context> {
@@ -24,14 +25,8 @@ export class Kernel {
     this.root.refresh();
   }
 
-  /** @internal */
-  track(transition: Promise<void>): Promise<void> {
-    this.#transitions.add(transition);
-    return transition.finally(() => this.#transitions.delete(transition));
-  }
-
   /** Resolves when no fiber is loading or unloading. */
   async settled(): Promise<void> {
-    while (this.#transitions.size > 0) await Promise.all(this.#transitions);
+    while (this.transitions.size > 0) await Promise.all(this.transitions);
   }
 }

@@ -1,7 +1,6 @@
 // Who provides each service, and who waits for it. A key is a service's name together with its realm.
 import { DshError } from '../util/errors.ts';
 import type { Context } from './context.ts';
-import type { Disposer } from './effects.ts';
 import type { Fiber } from './fiber.ts';
 
 /** A service that shows each caller a view of its own, so that what the caller registers belongs to it. */
@@ -14,8 +13,8 @@ export class PerCaller<T> {
   }
 
   viewFor(caller: Context): T {
-    const view = this.#views.get(caller) ?? this.#create(caller);
-    this.#views.set(caller, view);
+    let view = this.#views.get(caller);
+    if (view === undefined) this.#views.set(caller, (view = this.#create(caller)));
     return view;
   }
 }
@@ -41,6 +40,17 @@ export class ServiceTable {
     return provision?.provider.state === 'active' ? provision : undefined;
   }
 
+  /** All of them, or nothing if one does not show. */
+  all(keys: readonly string[]): Provision[] | undefined {
+    const found: Provision[] = [];
+    for (const key of keys) {
+      const provision = this.visible(key);
+      if (!provision) return undefined;
+      found.push(provision);
+    }
+    return found;
+  }
+
   add(provision: Provision): void {
     const { name, key, provider } = provision;
     const rival = this.#provisions.get(key)?.provider;
@@ -61,10 +71,15 @@ export class ServiceTable {
     await Promise.all(provision.leases);
   }
 
-  watch(key: string, fiber: Fiber): Disposer {
-    const watchers = this.#watchers.get(key) ?? new Set();
-    this.#watchers.set(key, watchers.add(fiber));
-    return () => watchers.delete(fiber) && watchers.size === 0 && this.#watchers.delete(key);
+  watch(keys: readonly string[], fiber: Fiber): void {
+    for (const key of keys) this.#watchers.set(key, (this.#watchers.get(key) ?? new Set<Fiber>()).add(fiber));
+  }
+
+  unwatch(keys: readonly string[], fiber: Fiber): void {
+    for (const key of keys) {
+      const watchers = this.#watchers.get(key);
+      if (watchers?.delete(fiber) && watchers.size === 0) this.#watchers.delete(key);
+    }
   }
 
   announce(key: string): void {
