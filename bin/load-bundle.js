@@ -8,8 +8,9 @@ const dist = join(__dirname, '..', 'dist');
 // Cached code is executable, so it lives where the sandbox cannot write.
 const home = resolve(process.env.DSH_HOME || join(require('node:os').homedir(), '.dsh'));
 const cacheFolder = join(home, 'cache', 'code', `${process.version}-${process.arch}`);
-// A longer run has compiled more functions, and does not notice the time that saving them takes.
-const REFRESH_AFTER_SECONDS = 0.08;
+// A longer run has compiled more functions, and does not notice the time that saving them takes. Node's own
+// start is the measure, so that a slow machine does not pay for it at every exit.
+const REFRESH_AFTER_SECONDS = 5 * process.uptime();
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
 const scripts = new Map();

@@ -125,6 +125,8 @@ export interface Session {
   readonly length: number;
   /** Validates and commits an event, then emits `session/event`. It reaches the disk within 200 ms. */
   append<Type extends keyof LogEvents>(type: Type, data: LogEvents[Type], links?: EventLinks): LogEvent<Type>;
+  /** For an event that is costly to make: it comes next in the log, but only after the I/O that is now under way. */
+  appendSoon<Type extends keyof LogEvents>(type: Type, make: () => LogEvents[Type]): void;
   /** Ends the open turn, after answering its dangling calls and ending its step. */
   endTurn(reason: TurnEndReason): void;
   last<Type extends keyof LogEvents>(type: Type): LogEvent<Type> | undefined;

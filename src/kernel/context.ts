@@ -146,8 +146,7 @@ export class Context {
 
   #expose(name: string): void {
     if (Context.#exposed.has(name)) return;
-    if (name in this)
-      throw new DshError('RESERVED_NAME', `A service cannot be called "${name}".`);
+    if (name in this) throw new DshError('RESERVED_NAME', `A service cannot be called "${name}".`);
     Context.#exposed.add(name);
     Object.defineProperty(Context.prototype, name, {
       get(this: Context) {

@@ -1,8 +1,8 @@
 // A lock between processes that is free the moment its holder dies. Lock libraries wait for a timeout
 // instead, which would refuse `dsh resume` right after a crash.
-import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { codeOf } from './errors.ts';
+import { codeOf, ifExists } from './errors.ts';
 import { namesIn } from './files.ts';
 
 export type LockAttempt = { release: () => void; holder?: undefined } | { holder: number };
@@ -35,7 +35,7 @@ export function tryLock(path: string): LockAttempt {
   const folder = join(dirname(path), 'locks');
   const name = basename(path);
   const own = `${name}@${process.pid}@${birthOf(process.pid)}`;
-  const release = () => rmSync(join(folder, own), { force: true });
+  const release = () => ifExists(() => unlinkSync(join(folder, own)));
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   try {
     writeFileSync(join(folder, own), '', { flag: 'wx', mode: 0o600 });

@@ -94,7 +94,6 @@ async function runCalls(
       const message = toolResultMessage(callId, text, error !== undefined, images);
       session.append('tool/result', { turn, step, message, error, meta: card });
       for (const note of context) agent.inject(note);
-      session.write();
     },
   });
   return isOver;

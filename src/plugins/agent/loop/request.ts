@@ -54,16 +54,13 @@ function logRequest(ctx: Context, { agent, turn, step, signal }: StepContext, mo
 
   const request = { header, messages: session.deriveMessages() };
   const body = model.encode(request);
-  const hasher = hasherOf(session);
-  const proof = { hash: hasher.request(request), adapter, bodyHash: hasher.body(body) };
-  session.append('request/sent', {
-    turn,
-    step,
-    ...proof,
-    length: request.messages.length,
-    link: hasher.link,
-  });
   session.write();
+  // The hashes are worked out while the model thinks.
+  session.appendSoon('request/sent', () => {
+    const hasher = hasherOf(session);
+    const proof = { hash: hasher.request(request), adapter, bodyHash: hasher.body(body) };
+    return { turn, step, ...proof, length: request.messages.length, link: hasher.link };
+  });
   return { ...request, body, signal };
 }
 

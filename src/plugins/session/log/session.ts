@@ -40,7 +40,7 @@ export class LiveSession implements Session {
   readonly #owner: Context;
   readonly #writer: LogWriter;
   readonly #folds: ReadonlySet<Fold<unknown>>;
-  #running: { fold: Fold<unknown>; state: unknown }[];
+  readonly #states = new Map<Fold<unknown>, unknown>();
   readonly #progress = new Progress();
   readonly #history = new History(() => this.events());
   readonly #latest = new Map<string, LogEvent>();
@@ -48,6 +48,7 @@ export class LiveSession implements Session {
   #worthKeeping = false;
   #announcing = false;
   #timer?: NodeJS.Timeout;
+  #promised?: () => void;
   #closing?: Promise<void>;
   #closed = false;
   /** The last flush could not write, and its caller has heard why. */
@@ -59,7 +60,7 @@ export class LiveSession implements Session {
     this.#owner = owner;
     this.#writer = writer;
     this.#folds = folds;
-    this.#running = [...folds].map((fold) => ({ fold, state: fold.init() }));
+    for (const fold of folds) this.#states.set(fold, fold.init());
   }
 
   /** Takes in the stored events, and closes what a crash left open. */
@@ -88,6 +89,7 @@ export class LiveSession implements Session {
   ): LogEvent<Type> {
     if (this.#closed) throw new DshError('SESSION_CLOSED', `Session ${this.id} is closed.`);
     if (this.#announcing) throw new DshError('REENTRANT_APPEND', 'A "session/event" listener cannot append.');
+    this.#keepPromise();
     const onSurface = carriesMessage(type);
     const record = {
       type,
@@ -100,10 +102,11 @@ export class LiveSession implements Session {
     };
     const event = snapshot(record, onSurface) as unknown as LogEvent;
     this.#check(event);
-    this.#running = this.#running.filter(({ fold }) => this.#folds.has(fold));
     this.#unwritten.push(event);
     this.#worthKeeping ||= WORTH_KEEPING.has(type);
     this.#timer ??= setTimeout(() => this.#saveInBackground(), WRITE_DELAY_MS).unref();
+    // A request that follows at once takes the result along in its own write.
+    if (type === 'tool/result') setImmediate(() => this.#tryToWrite());
     this.#announcing = true;
     try {
       this.#commit(event);
@@ -112,6 +115,21 @@ export class LiveSession implements Session {
       this.#announcing = false;
     }
     return event as LogEvent<Type>;
+  }
+
+  appendSoon<Type extends keyof LogEvents>(type: Type, make: () => LogEvents[Type]): void {
+    this.#keepPromise();
+    this.#promised = () => this.append(type, make());
+    setImmediate(() => {
+      this.#keepPromise();
+      this.#tryToWrite();
+    });
+  }
+
+  #keepPromise(): void {
+    const promised = this.#promised;
+    this.#promised = undefined;
+    promised?.();
   }
 
   endTurn(reason: TurnEndReason): void {
@@ -155,11 +173,10 @@ export class LiveSession implements Session {
 
   /** A fold that was registered after the session opened catches up here. */
   stateOf<State>(fold: Fold<State>): State {
-    const running = this.#running.find((each) => each.fold === fold);
-    if (running) return running.state as State;
+    if (this.#states.has(fold)) return this.#states.get(fold) as State;
     let state = fold.init();
     for (const event of this.events()) state = fold.apply(state, event);
-    this.#running = [...this.#running, { fold, state }];
+    this.#states.set(fold, state);
     return state;
   }
 
@@ -177,6 +194,7 @@ export class LiveSession implements Session {
   }
 
   close(): Promise<void> {
+    this.#keepPromise();
     this.#closed = true;
     clearTimeout(this.#timer);
     const wasFailing = this.#isFailing;
@@ -198,16 +216,25 @@ export class LiveSession implements Session {
     this.#history.apply(event);
     this.#latest.set(event.type, event);
     this.length++;
-    for (const each of this.#running) each.state = each.fold.apply(each.state, event);
+    this.#states.forEach((state, fold) => {
+      if (!this.#folds.has(fold)) return this.#states.delete(fold);
+      const next = fold.apply(state, event);
+      if (next !== state) this.#states.set(fold, next);
+    });
+  }
+
+  /** On a failure the events are kept, and the write before the next request or tool reports it. */
+  #tryToWrite(): boolean {
+    try {
+      if (!this.#closed) this.write();
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   #saveInBackground(): void {
     this.#timer = undefined;
-    try {
-      this.write();
-    } catch {
-      return; // The events are kept, and the write before the next request or tool reports the failure.
-    }
-    this.#writer.sync().catch((error: unknown) => this.#owner.fiber.report(error));
+    if (this.#tryToWrite()) this.#writer.sync().catch((error: unknown) => this.#owner.fiber.report(error));
   }
 }
