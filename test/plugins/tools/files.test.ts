@@ -11,6 +11,7 @@ import {
   utimesSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { getAttributeSync, listAttributesSync, setAttributeSync } from '@napi-rs/xattr';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { revise } from '../../../src/plugins/tools/files/revise/index.ts';
@@ -198,6 +199,32 @@ test('a change keeps symbolic links, hard links and the mode, and respects a rea
   expect(app.read('hard')).toBe('3');
   chmodSync(app.path, 0o444);
   expect((await app.edit('3', '4')).code).toBe('FS_READ_ONLY');
+});
+
+test('a change is atomic and keeps extended attributes, and takes no access list from its folder', async () => {
+  const app = await having('one');
+  // Owner rw, user 1234 r, group r, mask r, others nothing.
+  const entries = [
+    '01000600ffffffff',
+    '02000400d2040000',
+    '04000400ffffffff',
+    '10000400ffffffff',
+    '20000000ffffffff',
+  ];
+  const accessList = Buffer.from(`02000000${entries.join('')}`, 'hex');
+  const own = () => listAttributesSync(app.path).filter((name) => !name.startsWith('security.'));
+  setAttributeSync(app.workspace, 'system.posix_acl_default', accessList);
+  setAttributeSync(app.path, 'user.tag', 'red');
+  const { ino } = statSync(app.path);
+  await app.edit('one', 'two');
+  expect(statSync(app.path).ino).not.toBe(ino);
+  expect([own(), String(getAttributeSync(app.path, 'user.tag'))]).toEqual([['user.tag'], 'red']);
+  setAttributeSync(app.path, 'system.posix_acl_access', accessList);
+  await app.edit('two', 'three');
+  expect([app.read('f'), getAttributeSync(app.path, 'system.posix_acl_access')]).toEqual([
+    'three',
+    accessList,
+  ]);
 });
 
 test('a file must be read first, in its current version, and that survives a resume', async () => {

@@ -47,35 +47,28 @@ export default definePlugin({
     const { host, sandbox, permissions } = ctx;
     const shown = (path: string) => displayPath(path, host.workspace);
 
-    function enforce(caller: Caller, access: Access, path: string): void {
-      if (sandbox.permits(caller, access, path)) return;
-      const notice = denialNotice(permissions.preset(caller.agent).sandbox);
-      throw new DshError('SANDBOX_DENIED', `${notice}\n${howToAsk(access, path)}`);
-    }
-
     /** Runs `work` on the host's copy of `path`, if the policy allows it. */
     async function reach<T>(caller: Caller, use: Use, path: string, work: (pinned: string) => T): Promise<T> {
       const access = use === 'create' ? 'write' : use;
-      enforce(caller, access, path);
+      if (!sandbox.permits(caller, access, path)) {
+        const notice = denialNotice(permissions.preset(caller.agent).sandbox);
+        throw new DshError('SANDBOX_DENIED', `${notice}\n${howToAsk(access, path)}`);
+      }
       const onHost = await sandbox.hostPath(caller, path);
-      const check = (actual: string) => {
-        if (actual !== onHost) throw staleVersion(shown(path));
-      };
       try {
-        return withPinned(onHost, { check, createFolders: use === 'create' }, work);
+        return withPinned(onHost, use === 'create', work, () => staleVersion(shown(path)));
       } catch (error) {
         throw explain(error, shown(path));
       }
     }
 
     const fs: FileSystem = {
-      async resolve(caller, path) {
-        try {
-          return await resolvePath(host.workspace, path, (step) => sandbox.hostPath(caller, step));
-        } catch (error) {
-          throw explain(error, path);
-        }
-      },
+      resolve: (caller, path) =>
+        resolvePath(host.workspace, path, (step) => sandbox.hostPath(caller, step)).catch(
+          (error: unknown) => {
+            throw explain(error, path);
+          },
+        ),
       permits: (caller, access, path) => sandbox.permits(caller, access, path),
       isPrivate: async (caller, path) => (await sandbox.hostPath(caller, path)) !== path,
       stat: (caller, path) => reach(caller, 'read', path, statOf).catch(ifMissing(undefined)),

@@ -7,14 +7,16 @@ import { basename, dirname, join, relative, sep } from 'node:path';
 const O_PATH = 0o10000000;
 const FOLDER = O_PATH | constants.O_DIRECTORY;
 
-export interface Pinning {
-  /** Throws unless the file may be used where it turned out to be. */
-  check: (actualPath: string) => void;
-  createFolders?: boolean;
-}
-
-/** Calls `use` with a name for `path` that no change to the folders above it can redirect. */
-export function withPinned<T>(path: string, { check, createFolders }: Pinning, use: (path: string) => T): T {
+/**
+ * Calls `use` with a name for `path` that no change to the folders above it can redirect. Throws `moved()` if
+ * one has changed already.
+ */
+export function withPinned<T>(
+  path: string,
+  createFolders: boolean,
+  use: (path: string) => T,
+  moved: () => Error,
+): T {
   if (process.platform !== 'linux' || path === sep) {
     if (createFolders) mkdirSync(dirname(path), { recursive: true });
     return use(path);
@@ -30,7 +32,7 @@ export function withPinned<T>(path: string, { check, createFolders }: Pinning, u
   try {
     let folder = hold(existing, FOLDER);
     const rest = relative(existing, path);
-    check(join(readlinkSync(folder), rest));
+    if (join(readlinkSync(folder), rest) !== path) throw moved();
     for (const name of rest.split(sep).slice(0, -1)) {
       mkdirSync(join(folder, name));
       folder = hold(join(folder, name), FOLDER | constants.O_NOFOLLOW);

@@ -9,7 +9,7 @@ export const infoOf = (stats: BigIntStats): FileInfo => ({
   stamp: stampOf(stats),
 });
 
-function requireFile(stats: BigIntStats, shownAs: string): BigIntStats {
+export function requireFile(stats: BigIntStats, shownAs: string): BigIntStats {
   if (stats.isFile()) return stats;
   const what = stats.isDirectory()
     ? 'a folder. Name a file in it'

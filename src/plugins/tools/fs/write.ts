@@ -6,17 +6,18 @@ import { staleVersion } from '../../../contracts/fs.ts';
 import { codeOf, DshError } from '../../../util/errors.ts';
 import { stampOf } from '../../../util/file-stamp.ts';
 import { randomId } from '../../../util/ids.ts';
-import { withFile } from './read.ts';
+import { copyAttributes } from './attributes.ts';
+import { requireFile, withFile } from './read.ts';
 
 /** The folder is not writable, the owner cannot be given to a new file, or the file is a mount point. */
 const CANNOT_RENAME = ['EACCES', 'EPERM', 'EINVAL', 'EROFS', 'EBUSY'];
 const NO_HARD_LINKS = ['EPERM', 'ENOTSUP', 'ENOSYS'];
 
-function withDraft(beside: string, mode: number, use: (path: string, descriptor: number) => void): void {
+function withDraft<T>(beside: string, mode: number, use: (path: string, descriptor: number) => T): T {
   const path = join(dirname(beside), `.dsh-${randomId(8)}.tmp`);
   const descriptor = fs.openSync(path, 'wx', mode);
   try {
-    use(path, descriptor);
+    return use(path, descriptor);
   } finally {
     fs.closeSync(descriptor);
     fs.rmSync(path, { force: true });
@@ -37,15 +38,6 @@ export function createFile(path: string, bytes: Buffer): void {
   });
 }
 
-/** Node has no call for access lists and extended attributes. Without GNU `cp` they are not carried over. */
-function copyAttributes(from: number, to: number): void {
-  if (process.platform !== 'linux') return;
-  const args = ['--attributes-only', '--preserve=mode,xattr', '/proc/self/fd/3', '/proc/self/fd/4'];
-  process
-    .getBuiltinModule('node:child_process')
-    .spawnSync('/bin/cp', args, { stdio: ['ignore', 'ignore', 'ignore', from, to], env: {} });
-}
-
 function writeAt(descriptor: number, bytes: Buffer, start: number, end: number): void {
   for (let at = start; at < end;) at += fs.writeSync(descriptor, bytes, at, end - at, at);
 }
@@ -63,42 +55,37 @@ function overwrite(descriptor: number, oldSize: number, bytes: Buffer): void {
   fs.fdatasyncSync(descriptor);
 }
 
+/** Tells whether a new file could take the old one's place with nothing lost. `check` comes last before that. */
+function swap(path: string, { uid, gid, mode }: fs.BigIntStats, bytes: Buffer, check: () => void): boolean {
+  try {
+    return withDraft(path, 0o600, (draft, descriptor) => {
+      fs.writeFileSync(descriptor, bytes);
+      fs.fchownSync(descriptor, Number(uid), Number(gid));
+      fs.fchmodSync(descriptor, Number(mode & 0o7777n));
+      if (!copyAttributes(path, draft)) return false;
+      fs.fsyncSync(descriptor);
+      check();
+      fs.renameSync(draft, path);
+      return true;
+    });
+  } catch (error) {
+    if (CANNOT_RENAME.includes(codeOf(error) ?? '')) return false;
+    throw error;
+  }
+}
+
 export function replaceFile(path: string, shownAs: string, bytes: Buffer, stamp: string): void {
-  const requireUnchanged = (stats: fs.BigIntStats) => {
+  const requireUnchanged = (stats = fs.lstatSync(path, { bigint: true })) => {
     if (stampOf(stats) !== stamp) throw staleVersion(shownAs);
   };
-  const overwriteInPlace = () =>
-    withFile(path, shownAs, fs.constants.O_WRONLY, (descriptor, stats) => {
-      requireUnchanged(stats);
-      overwrite(descriptor, Number(stats.size), bytes);
-    });
-
-  withFile(path, shownAs, fs.constants.O_RDONLY, (original, stats) => {
-    // A rename needs no right to write the file, and neither does root.
-    if ((stats.mode & 0o222n) === 0n) {
-      throw new DshError(
-        'FS_READ_ONLY',
-        `${shownAs} is read-only. If it is meant to change, chmod it first.`,
-      );
-    }
-    fs.accessSync(path, fs.constants.W_OK);
-    if (stats.nlink > 1n) {
-      overwriteInPlace();
-      return;
-    }
-    try {
-      withDraft(path, 0o600, (draft, descriptor) => {
-        fs.writeFileSync(descriptor, bytes);
-        fs.fchownSync(descriptor, Number(stats.uid), Number(stats.gid));
-        fs.fchmodSync(descriptor, Number(stats.mode & 0o7777n));
-        copyAttributes(original, descriptor);
-        fs.fsyncSync(descriptor);
-        requireUnchanged(fs.lstatSync(path, { bigint: true }));
-        fs.renameSync(draft, path);
-      });
-    } catch (error) {
-      if (!CANNOT_RENAME.includes(codeOf(error) ?? '')) throw error;
-      overwriteInPlace();
-    }
+  const stats = requireFile(fs.lstatSync(path, { bigint: true }), shownAs);
+  // A rename needs no right to write the file, and neither does root.
+  if ((stats.mode & 0o222n) === 0n)
+    throw new DshError('FS_READ_ONLY', `${shownAs} is read-only. If it is meant to change, chmod it first.`);
+  fs.accessSync(path, fs.constants.W_OK);
+  if (stats.nlink === 1n && swap(path, stats, bytes, requireUnchanged)) return;
+  withFile(path, shownAs, fs.constants.O_WRONLY, (descriptor, opened) => {
+    requireUnchanged(opened);
+    overwrite(descriptor, Number(opened.size), bytes);
   });
 }
