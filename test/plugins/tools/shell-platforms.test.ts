@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { bash, powerShell } from '../../../src/plugins/tools/shell/interpreters.ts';
-import { SpawningShell } from '../../../src/plugins/tools/shell/spawning.ts';
+import { spawningShell } from '../../../src/plugins/tools/shell/spawning.ts';
 import { findProgram } from '../../../src/util/programs.ts';
 import { testWith } from '../../support/needs.ts';
 import { pretendPlatform } from '../../support/platform.ts';
@@ -35,8 +35,8 @@ describe('the supervisor without /proc', () => {
 
 async function spawning(interpreter) {
   const app = await bootShell({ settings, env: { SOME_API_KEY: 'secret', GREETING: 'héllo' } });
-  const shell = new SpawningShell(app.ctx.host, app.ctx.get('sandbox'), () => interpreter);
-  onTestFinished(() => shell.dispose());
+  const shell = spawningShell({ host: app.ctx.host, sandbox: app.ctx.get('sandbox') }, () => interpreter);
+  onTestFinished(() => shell.close());
   async function run(script, options) {
     const output = { stdout: '', stderr: '' };
     const onOutput = (bytes, stream) => (output[stream] += bytes);

@@ -97,6 +97,25 @@ describe.each(['workspace-write', 'danger-full-access'])('under %s', (permission
   });
 });
 
+test("the user's commands share one shell, even if they start at once, and the model's have another", async () => {
+  const app = await bootShell({ settings: { permission: 'danger-full-access' } });
+  async function supervisorOf(isUsers) {
+    let text = '';
+    const caller = { agent: app.agent, grants: isUsers ? [{ kind: 'unsandboxed' }] : [] };
+    const command = {
+      script: 'cut -d" " -f4 /proc/$PPID/stat',
+      isUsers,
+      onOutput: (bytes) => (text += bytes),
+    };
+    await (
+      await app.ctx.get('shell').start(caller, command)
+    ).exited;
+    return Number(text);
+  }
+  const [first, second, models] = await Promise.all([true, true, false].map(supervisorOf));
+  expect([first === second, first === models]).toEqual([true, false]);
+});
+
 test('a command cannot change the pipes that dsh opens', async () => {
   const app = await bootShell();
   const tamper =

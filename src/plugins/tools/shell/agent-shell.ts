@@ -1,98 +1,77 @@
 // Which of an agent's sandboxes a command runs in, and when each of them ends.
 import type { Agent } from '../../../contracts/agent.ts';
-import type { Host } from '../../../contracts/host.ts';
-import type { Caller, Sandbox, SandboxPolicy } from '../../../contracts/sandbox.ts';
-import type { Command, RunningCommand } from '../../../contracts/shell.ts';
+import type { Caller, SandboxPolicy } from '../../../contracts/sandbox.ts';
+import type { Context } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
-import type { AgentCommands } from './commands.ts';
+import type { AgentCommands, PlacedCommand } from './commands.ts';
 import type { Supervisor } from './supervisor.ts';
 
-interface Standing {
-  policy: SandboxPolicy | undefined;
-  starting: Promise<Supervisor>;
-}
+/** The user's own commands run apart from all that the model starts. */
+type Author = 'model' | 'user';
 
-export class AgentShell implements AgentCommands {
-  readonly #agent: Agent;
-  readonly #host: Host;
-  readonly #sandbox: Sandbox;
-  readonly #all = new Set<Promise<Supervisor>>();
-  /** Where commands without grants run. */
-  #standing?: Standing;
-  /** Where the user's own run, apart from all that the model starts. */
-  #users?: Promise<Supervisor>;
-  #disposed = false;
+export function forkingShell(ctx: Context, agent: Agent): AgentCommands {
+  const { sandbox } = ctx;
+  const all = new Set<Promise<Supervisor>>();
+  /** The shells that stay from one command to the next. */
+  const standing = new Map<Author, { policy?: SandboxPolicy; starting: Promise<Supervisor> }>();
+  let isOver = false;
 
-  constructor(agent: Agent, host: Host, sandbox: Sandbox) {
-    this.#agent = agent;
-    this.#host = host;
-    this.#sandbox = sandbox;
+  function launch(caller: Caller): Promise<Supervisor> {
+    const starting = import('./supervisor.ts').then(({ startSupervisor }) => startSupervisor(ctx, caller));
+    const forget = () => {
+      all.delete(starting);
+      for (const [author, shell] of standing) if (shell.starting === starting) standing.delete(author);
+    };
+    all.add(starting);
+    void starting.then(({ ended }) => ended).then(forget, forget);
+    return starting;
   }
 
-  /** Starts the sandbox early. A failure, or a question about a partial one, is left for the command to meet. */
-  async prepare(): Promise<void> {
-    if (this.#standing) return;
-    const caller = { agent: this.#agent, grants: [] };
-    if (this.#sandbox.policy(caller) && (await this.#sandbox.status()).enforcement !== 'full') return;
-    if (!this.#disposed) this.#current(caller);
-  }
-
-  async start(caller: Caller, command: Command & { cwd: string }): Promise<RunningCommand> {
-    if (caller.grants.length === 0) return this.#runInStanding(caller, command);
-    if (command.isUsers && !this.#sandbox.policy(caller)) {
-      const standing = await this.#users?.catch(() => undefined);
-      return (standing?.isRunning() ? standing : await (this.#users = this.#launch(caller))).run(command);
-    }
-    // The grants are for this command alone, so whatever it leaves running ends with it.
-    const own = await this.#launch(caller);
-    const running = await own.run(command).catch(async (error: unknown) => {
-      await own.close();
-      throw error;
-    });
-    return { ...running, exited: running.exited.finally(() => own.close()) };
-  }
-
-  /** Ends every process. Later commands start afresh. */
-  async close(): Promise<void> {
-    this.#standing = undefined;
-    await Promise.allSettled([...this.#all].map(async (starting) => (await starting).close()));
-  }
-
-  dispose(): Promise<void> {
-    this.#disposed = true;
-    return this.close();
+  function current(author: Author, caller: Caller): Promise<Supervisor> {
+    const [policy, old] = [sandbox.policy(caller), standing.get(author)];
+    if (old && old.policy === policy) return old.starting;
+    // A dev server in the old sandbox lives on.
+    old?.starting.then((supervisor) => supervisor.retire()).catch(() => undefined);
+    const starting = launch(caller);
+    standing.set(author, { policy, starting });
+    return starting;
   }
 
   /** A sandbox can be replaced, or end, while the command waits for it. */
-  async #runInStanding(caller: Caller, command: Command & { cwd: string }): Promise<RunningCommand> {
-    for (let tries = 0; tries < 3 && !this.#disposed; tries++) {
-      const standing = this.#current(caller);
-      const supervisor = await standing.starting;
-      if (this.#standing !== standing) continue;
+  async function runInStanding(author: Author, caller: Caller, command: PlacedCommand) {
+    for (let tries = 0; tries < 3 && !isOver; tries++) {
+      const starting = current(author, caller);
+      const supervisor = await starting;
+      if (standing.get(author)?.starting !== starting) continue;
       if (supervisor.isRunning()) return supervisor.run(command);
-      this.#standing = undefined;
+      standing.delete(author);
     }
     throw new DshError('SHELL_ENDED', 'The sandbox ended before the command started. Try again.');
   }
 
-  #current(caller: Caller): Standing {
-    const policy = this.#sandbox.policy(caller);
-    if (this.#standing && this.#standing.policy === policy) return this.#standing;
-    // A dev server in the old sandbox lives on.
-    this.#standing?.starting.then((old) => old.retire()).catch(() => undefined);
-    return (this.#standing = { policy, starting: this.#launch(caller) });
-  }
-
-  #launch(caller: Caller): Promise<Supervisor> {
-    const starting = import('./supervisor.ts').then(({ Supervisor }) =>
-      Supervisor.start(this.#host, this.#sandbox, caller),
-    );
-    const forget = () => {
-      this.#all.delete(starting);
-      if (this.#standing?.starting === starting) this.#standing = undefined;
-    };
-    this.#all.add(starting);
-    void starting.then(({ ended }) => ended).then(forget, forget);
-    return starting;
-  }
+  return {
+    // A failure, or a question about a partial sandbox, is left for the command to meet.
+    async prepare() {
+      if (standing.has('model')) return;
+      const caller = { agent, grants: [] };
+      if (sandbox.policy(caller) && (await sandbox.status()).enforcement !== 'full') return;
+      if (!isOver) await current('model', caller);
+    },
+    async start(caller, command) {
+      if (caller.grants.length === 0) return runInStanding('model', caller, command);
+      if (command.isUsers && !sandbox.policy(caller)) return runInStanding('user', caller, command);
+      // The grants are for this command alone, so whatever it leaves running ends with it.
+      const own = await launch(caller);
+      const running = await own.run(command).catch(async (error: unknown) => {
+        await own.close();
+        throw error;
+      });
+      return { ...running, exited: running.exited.finally(() => own.close()) };
+    },
+    async close({ forGood }) {
+      isOver ||= forGood;
+      standing.clear();
+      await Promise.allSettled([...all].map(async (starting) => (await starting).close()));
+    },
+  };
 }

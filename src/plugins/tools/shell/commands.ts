@@ -12,11 +12,13 @@ export const UNATTENDED = {
   GIT_TERMINAL_PROMPT: '0',
 };
 
+export type PlacedCommand = Command & { cwd: string };
+
 /** One agent's commands. */
 export interface AgentCommands {
-  prepare(): Promise<void>;
-  start(caller: Caller, command: Command & { cwd: string }): Promise<RunningCommand>;
-  /** Ends every process. Later commands start afresh. */
-  close(): Promise<void>;
-  dispose(): Promise<void>;
+  /** Starts the sandbox early. */
+  prepare?(): Promise<void>;
+  start(caller: Caller, command: PlacedCommand): Promise<RunningCommand>;
+  /** Ends every process. Unless that is for good, later commands start afresh. */
+  close(options: { forGood: boolean }): Promise<void>;
 }

@@ -1,12 +1,12 @@
 // Runs commands. A sandbox starts once, and each command is then only a fork inside it.
 import * as v from 'valibot';
-import { rootOf, type Agent } from '../../../contracts/agent.ts';
+import { rootOf } from '../../../contracts/agent.ts';
 import { SANDBOX_MODES } from '../../../contracts/sandbox.ts';
 import type { Shell } from '../../../contracts/shell.ts';
 import { definePlugin } from '../../../kernel/index.ts';
+import { perAgent } from '../../../shared/per-agent.ts';
 import { DshError } from '../../../util/errors.ts';
-import { AgentShell } from './agent-shell.ts';
-import type { AgentCommands } from './commands.ts';
+import { forkingShell } from './agent-shell.ts';
 
 /** Linux passes no longer argument to `bash -c`. */
 const SCRIPT_LIMIT_BYTES = 128 * 1024 - 1;
@@ -29,19 +29,14 @@ export default definePlugin({
     startFor: v.optional(v.array(v.string()), []),
   }),
   async apply(ctx, { startFor }) {
-    const { host, sandbox, permissions } = ctx;
-    const shells = new Map<Agent, AgentCommands>();
+    const { host, permissions } = ctx;
     const windows =
       process.platform === 'win32' ? (await import('./windows.ts')).windowsShells(ctx) : undefined;
-
-    function shellOf(agent: Agent): AgentCommands {
-      const existing = shells.get(agent);
-      if (existing) return existing;
-      const shell = windows?.open(agent) ?? new AgentShell(agent, host, sandbox);
-      agent.ctx.effect(() => () => shell.dispose().finally(() => shells.delete(agent)));
-      shells.set(agent, shell);
-      return shell;
-    }
+    const shells = perAgent(
+      ctx,
+      (agent) => windows?.open(agent) ?? forkingShell(ctx, agent),
+      (shell) => shell.close({ forGood: true }),
+    );
 
     ctx.on('agent/session-start', (agent) => {
       const width = () => SANDBOX_MODES.indexOf(permissions.preset(agent).sandbox);
@@ -51,14 +46,13 @@ export default definePlugin({
         if (session !== agent.session && type !== 'permission/preset') return;
         if (type === 'assistant/chunk' && data.chunk.type === 'block-start') {
           const { block } = data.chunk;
-          if (block.type === 'tool-call' && startFor.includes(block.name))
-            shellOf(agent)
-              .prepare()
-              .catch(() => undefined);
+          if (block.type !== 'tool-call' || !startFor.includes(block.name)) return;
+          const shell = shells.of(agent);
+          shell.prepare?.().catch(() => undefined);
         } else if (type === 'permission/preset') {
           // What runs with more freedom than the user now allows has to go.
-          for (const [owner, shell] of width() < lastWidth ? shells : [])
-            if (rootOf(owner) === rootOf(agent)) void shell.close();
+          for (const [owner, shell] of width() < lastWidth ? shells.opened : [])
+            if (rootOf(owner) === rootOf(agent)) void shell.close({ forGood: false });
           lastWidth = width();
         }
       });
@@ -67,9 +61,8 @@ export default definePlugin({
     const start: Shell['start'] = async ({ agent, grants, signal }, command) => {
       const cwd = command.cwd ?? host.workspace;
       refuseUnrunnable(command.script, cwd);
-      return shellOf(agent).start({ agent, grants, signal }, { ...command, cwd });
+      return shells.of(agent).start({ agent, grants, signal }, { ...command, cwd });
     };
-    ctx.effect(() => () => Promise.all([...shells.values()].map((shell) => shell.dispose())));
     ctx.provide('shell', { start, dialect: (agent) => windows?.dialect(agent) ?? 'bash' });
   },
 });

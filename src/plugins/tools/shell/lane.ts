@@ -3,7 +3,8 @@ import { constants, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants as system } from 'node:os';
 import type { Command, CommandExit, RunningCommand } from '../../../contracts/shell.ts';
-import { openForReading, OutputPipe, readFrom } from './output-pipe.ts';
+import type { PlacedCommand } from './commands.ts';
+import { openForReading, openOutput, readFrom } from './output-pipe.ts';
 
 const STREAMS = ['stdout', 'stderr'] as const;
 /** Most commands have ended by then, and cost no more than two reads. */
@@ -13,17 +14,16 @@ const ABANDON_AFTER_MS = 3500;
 const LINE_LIMIT = 1000;
 /** bash words its notices in the user's language. Only that of an exit, `[1]+ Exit 137`, has the status in it. */
 const EXIT_NOTICE = /^\[\d+\].*\d{3}/;
-const KILLED: CommandExit = { signal: 'SIGKILL' };
 
 export const pipesOf = (lane: string): string[] =>
   ['in', 'status', ...STREAMS].map((name) => `${lane}.${name}`);
 
-export interface LaneOwner {
+interface LaneOwner {
   /** Process ids mean something only inside the sandbox, so dsh never signals one itself. */
   signalGroup(group: number, signal: 'TERM' | 'KILL'): void;
-  onStarted(group: number): void;
-  onIdle(lane: Lane): void;
-  onClosed(lane: Lane): void;
+  onStarted?(group: number): void;
+  onIdle(): void;
+  onClosed(): void;
 }
 
 interface Run {
@@ -41,102 +41,86 @@ function exitOf(status: number, signalled = false): CommandExit {
   return signal ? { signal: signal[0] } : { code: status };
 }
 
-export class Lane {
-  readonly #path: string;
-  readonly #owner: LaneOwner;
-  readonly #input: Socket;
-  readonly #status: Socket;
-  readonly #outputs: Record<(typeof STREAMS)[number], OutputPipe>;
-  #partialLine = '';
-  #run?: Run;
-  #closed = false;
+export type Lane = ReturnType<typeof openLane>;
 
-  constructor(path: string, owner: LaneOwner) {
-    this.#path = path;
-    this.#owner = owner;
-    // Opened for reading too, since that does not wait for the other end.
-    this.#input = new Socket({
-      fd: openSync(`${path}.in`, constants.O_RDWR | constants.O_NOFOLLOW),
-      readable: false,
-      writable: true,
-    });
-    this.#status = readFrom(openForReading(`${path}.status`), (bytes) => this.#hear(bytes));
-    this.#outputs = { stdout: new OutputPipe(`${path}.stdout`), stderr: new OutputPipe(`${path}.stderr`) };
-    this.#input.on('error', () => this.close());
-    this.#status.on('close', () => this.close());
+export function openLane(path: string, owner: LaneOwner) {
+  // Opened for reading too, since that does not wait for the other end.
+  const fd = openSync(`${path}.in`, constants.O_RDWR | constants.O_NOFOLLOW);
+  const input = new Socket({ fd, readable: false, writable: true }).on('error', close);
+  const status = readFrom(openForReading(`${path}.status`), hear).on('close', close);
+  const outputs = STREAMS.map((stream) => ({ stream, ...openOutput(`${path}.${stream}`) }));
+  let current: Run | undefined;
+  let partialLine = '';
+  let isClosed = false;
+
+  function run(command: PlacedCommand): RunningCommand {
+    input.write(`${command.cwd}\0${command.script}\0`);
+    const watchTimer = setTimeout(watch, WATCH_AFTER_MS, command);
+    let own: Run;
+    const exited = new Promise<CommandExit>((resolve) => (current = own = { command, resolve, watchTimer }));
+    return { exited, stop: () => stop(own) };
   }
 
-  run(command: Command & { cwd: string }): RunningCommand {
-    this.#input.write(`${command.cwd}\0${command.script}\0`);
-    const watchTimer = setTimeout(() => this.#watch(command), WATCH_AFTER_MS);
-    let run: Run;
-    const exited = new Promise<CommandExit>(
-      (resolve) => (this.#run = run = { command, resolve, watchTimer }),
-    );
-    return { exited, stop: () => this.#stop(run) };
-  }
-
-  /** Kills the command that it runs, if any. */
-  close(): void {
-    if (this.#closed) return;
-    this.#closed = true;
-    if (this.#run) this.#signal(this.#run, 'KILL');
-    this.#finish(KILLED);
-    this.#input.destroy();
-    this.#status.destroy();
-    for (const stream of STREAMS) this.#outputs[stream].close();
-    for (const pipe of pipesOf(this.#path)) rmSync(pipe, { force: true });
-    this.#owner.onClosed(this);
-  }
-
-  #watch(command: Command): void {
+  function watch(command: Command): void {
     try {
-      for (const stream of STREAMS) this.#outputs[stream].watch((bytes) => command.onOutput(bytes, stream));
+      for (const output of outputs) output.watch((bytes) => command.onOutput(bytes, output.stream));
     } catch {
-      this.close(); // Its pipes are gone, as after `rm -r ~/.dsh`.
+      close(); // Its pipes are gone, as after `rm -r ~/.dsh`.
     }
   }
 
-  #hear(bytes: Buffer): void {
-    const lines = (this.#partialLine + bytes.toString('latin1')).split('\n');
-    this.#partialLine = lines.pop()?.slice(0, LINE_LIMIT) ?? '';
+  function hear(bytes: Buffer): void {
+    const lines = (partialLine + bytes.toString('latin1')).split('\n');
+    partialLine = lines.pop()?.slice(0, LINE_LIMIT) ?? '';
     for (const line of lines) {
-      const run = this.#run;
-      if (!run) return;
+      if (!current) return;
       const [, word, number] = /^(started|exited) (\d{1,9})$/.exec(line) ?? [];
-      if (word === undefined) run.signalled = !EXIT_NOTICE.test(line);
+      if (word === undefined) current.signalled = !EXIT_NOTICE.test(line);
       else if (word === 'started') {
-        run.group = Number(number);
-        if (run.group > 1) this.#owner.onStarted(run.group);
-        if (run.stopping) this.#signal(run, 'TERM');
-      } else if (this.#finish(exitOf(Number(number), run.signalled))) this.#owner.onIdle(this);
-      else this.close();
+        current.group = Number(number);
+        if (current.group > 1) owner.onStarted?.(current.group);
+        if (current.stopping) signal(current, 'TERM');
+      } else if (finish(current, exitOf(Number(number), current.signalled))) owner.onIdle();
+      else close();
     }
   }
 
   /** Tells whether the lane can be used again, which it cannot while something still holds its pipes. */
-  #finish(exit: CommandExit): boolean {
-    const run = this.#run;
-    if (!run) return false;
-    this.#run = undefined;
-    clearTimeout(run.watchTimer);
-    const released = STREAMS.map((stream) =>
-      this.#outputs[stream].drain((bytes) => run.command.onOutput(bytes, stream)),
-    );
-    run.resolve(exit);
+  function finish({ command, resolve, watchTimer }: Run, exit: CommandExit): boolean {
+    current = undefined;
+    clearTimeout(watchTimer);
+    const released = outputs.map(({ stream, drain }) => drain((bytes) => command.onOutput(bytes, stream)));
+    resolve(exit);
     return released.every(Boolean);
   }
 
-  #signal({ group }: Run, signal: 'TERM' | 'KILL'): void {
-    if (group !== undefined && group > 1) this.#owner.signalGroup(group, signal);
+  function signal({ group = 0 }: Run, name: 'TERM' | 'KILL'): void {
+    if (group > 1) owner.signalGroup(group, name);
   }
 
-  #stop(run: Run): void {
-    if (run.stopping || this.#run !== run) return;
-    run.stopping = true;
-    this.#signal(run, 'TERM');
+  function stop(own: Run): void {
+    if (own.stopping || current !== own) return;
+    own.stopping = true;
+    signal(own, 'TERM');
     // Also after the shell has ended, for a child that ignores SIGTERM.
-    setTimeout(() => this.#signal(run, 'KILL'), KILL_AFTER_MS).unref();
-    setTimeout(() => this.#run === run && this.close(), ABANDON_AFTER_MS).unref();
+    setTimeout(() => signal(own, 'KILL'), KILL_AFTER_MS).unref();
+    setTimeout(() => current === own && close(), ABANDON_AFTER_MS).unref();
   }
+
+  /** Kills the command that it runs, if any. */
+  function close(): void {
+    if (isClosed) return;
+    isClosed = true;
+    if (current) {
+      signal(current, 'KILL');
+      finish(current, { signal: 'SIGKILL' });
+    }
+    input.destroy();
+    status.destroy();
+    for (const output of outputs) output.close();
+    for (const pipe of pipesOf(path)) rmSync(pipe, { force: true });
+    owner.onClosed();
+  }
+
+  return { run, close };
 }

@@ -19,28 +19,17 @@ export function readFrom(fd: number, receive: Receiver): Socket {
   return socket.on('error', () => undefined).resume(); // It closes after an error, as at the end.
 }
 
-export class OutputPipe {
-  readonly #path: string;
-  readonly #fd: number;
-  #watcher?: Socket;
-
-  constructor(path: string) {
-    this.#path = path;
-    this.#fd = openForReading(path);
-  }
-
-  /** Delivers output as it comes, until `drain`. */
-  watch(receive: Receiver): void {
-    this.#watcher = readFrom(openForReading(this.#path), receive);
-  }
+export function openOutput(path: string) {
+  const fd = openForReading(path);
+  let watcher: Socket | undefined;
 
   /** Delivers what is in the pipe now. Tells whether every writer has closed it. */
-  drain(receive: Receiver): boolean {
-    this.#watcher?.destroy();
-    this.#watcher = undefined;
+  function drain(receive: Receiver): boolean {
+    watcher?.destroy();
+    watcher = undefined;
     try {
       for (let total = 0; total <= PIPE_LIMIT_BYTES;) {
-        const count = readSync(this.#fd, buffer);
+        const count = readSync(fd, buffer);
         if (count === 0) return true;
         receive(Buffer.from(buffer.subarray(0, count)));
         total += count;
@@ -51,9 +40,14 @@ export class OutputPipe {
     return false;
   }
 
-  /** What a command left running would die of SIGPIPE without a reader, so its output is read and dropped. */
-  close(): void {
-    if (this.drain(() => undefined)) closeSync(this.#fd);
-    else readFrom(this.#fd, () => undefined).unref();
-  }
+  return {
+    drain,
+    /** Delivers output as it comes, until `drain`. */
+    watch: (receive: Receiver) => void (watcher = readFrom(openForReading(path), receive)),
+    /** What a command left running would die of SIGPIPE without a reader, so its output is read and dropped. */
+    close() {
+      if (drain(() => undefined)) closeSync(fd);
+      else readFrom(fd, () => undefined).unref();
+    },
+  };
 }

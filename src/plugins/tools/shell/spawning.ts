@@ -1,12 +1,13 @@
 // Runs each command as a process of its own, for Windows, which cannot fork inside a running sandbox.
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { statSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Host } from '../../../contracts/host.ts';
-import { COMMAND_ENV, type Caller, type Invocation, type Sandbox } from '../../../contracts/sandbox.ts';
+import { COMMAND_ENV, type Caller } from '../../../contracts/sandbox.ts';
 import type { Command, CommandExit, RunningCommand } from '../../../contracts/shell.ts';
+import type { Context } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
+import { realFolder } from '../../../util/real-path.ts';
 import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { UNATTENDED, type AgentCommands } from './commands.ts';
 import type { Interpreter } from './interpreters.ts';
@@ -15,9 +16,7 @@ import type { Interpreter } from './interpreters.ts';
 const SILENCE_MS = 100;
 const DRAIN_LIMIT_MS = 2000;
 
-interface Spawned extends RunningCommand {
-  ended: Promise<CommandExit>;
-}
+type Spawned = RunningCommand & { ended: Promise<CommandExit> };
 
 function follow(child: ChildProcess, command: Command): Promise<CommandExit> {
   let silence: NodeJS.Timeout | undefined;
@@ -43,83 +42,61 @@ function follow(child: ChildProcess, command: Command): Promise<CommandExit> {
   });
 }
 
-export class SpawningShell implements AgentCommands {
-  readonly #host: Host;
-  readonly #sandbox: Sandbox;
-  readonly #interpreter: () => Interpreter;
-  readonly #running = new Set<Promise<Spawned>>();
+export function spawningShell({ host, sandbox }: Context, interpreter: () => Interpreter): AgentCommands {
+  const running = new Set<Promise<Spawned>>();
 
-  constructor(host: Host, sandbox: Sandbox, interpreter: () => Interpreter) {
-    this.#host = host;
-    this.#sandbox = sandbox;
-    this.#interpreter = interpreter;
-  }
-
-  /** There is no sandbox to start early. */
-  prepare(): Promise<void> {
-    return Promise.resolve();
-  }
-
-  async start(caller: Caller, command: Command & { cwd: string }): Promise<RunningCommand> {
-    if (!statSync(command.cwd, { throwIfNoEntry: false })?.isDirectory())
-      throw new DshError('INVALID_COMMAND', `There is no folder ${command.cwd} to run the command in.`);
-    const folder = makeRunFolder(this.#host.home);
-    const starting = this.#launch(caller, command, folder);
-    const forget = () => {
-      this.#running.delete(starting);
-      removeRunFolder(folder);
-    };
-    this.#running.add(starting);
-    void starting.then(({ ended }) => ended).then(forget, forget);
-    return starting;
-  }
-
-  async close(): Promise<void> {
-    const stop = (spawned: Spawned) => (spawned.stop(), spawned.ended);
-    await Promise.allSettled([...this.#running].map((starting) => starting.then(stop)));
-  }
-
-  dispose(): Promise<void> {
-    return this.close();
-  }
-
-  async #launch(caller: Caller, command: Command, folder: string): Promise<Spawned> {
-    let { argv } = command;
-    if (!argv) {
-      const interpreter = this.#interpreter();
-      const file = join(folder, 'command');
-      writeFileSync(file, interpreter.source(command.script, caller));
-      argv = interpreter.argv(file);
-    }
-    const { length } = argv;
-    return this.#sandbox.launch(caller, { argv, pipes: folder }, (launch) =>
-      this.#spawn(launch, launch.argv.length > length, caller, command),
-    );
-  }
-
-  async #spawn(launch: Invocation, isLauncher: boolean, caller: Caller, command: Command): Promise<Spawned> {
-    const variables = { ...this.#sandbox.environment(caller), ...UNATTENDED };
-    const env = isLauncher ? { ...launch.env, [COMMAND_ENV]: JSON.stringify(variables) } : variables;
-    const [program = '', ...args] = launch.argv;
-    // Hidden, it gets a console of its own, and cannot read or draw on the user's.
-    const child = spawn(program, args, {
-      cwd: command.cwd,
-      env,
-      stdio: ['ignore', 'pipe', 'pipe'],
-      windowsHide: true,
-    });
-    const exited = follow(child, command);
-    await once(child, 'spawn');
-    // A launcher's job ends with it. A bare shell's children have to be looked for.
-    const stop = () => (isLauncher ? void child.kill('SIGKILL') : this.#killTree(child));
-    return { exited, ended: exited, stop };
-  }
-
-  #killTree(child: ChildProcess): void {
+  function killTree(child: ChildProcess): void {
     if (child.exitCode !== null || child.signalCode !== null) return;
-    const taskkill = join(this.#host.inheritedEnv.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
+    const taskkill = join(host.inheritedEnv.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
     execFile(taskkill, ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true }, () =>
       child.kill('SIGKILL'),
     );
   }
+
+  function argvFor(caller: Caller, script: string, file: string): string[] {
+    const shell = interpreter();
+    writeFileSync(file, shell.source(script, caller));
+    return shell.argv(file);
+  }
+
+  async function launch(caller: Caller, command: Command, folder: string): Promise<Spawned> {
+    const argv = command.argv ?? argvFor(caller, command.script, join(folder, 'command'));
+    return sandbox.launch(caller, { argv, pipes: folder }, async (launched) => {
+      const isLauncher = launched.argv.length > argv.length;
+      const variables = { ...sandbox.environment(caller), ...UNATTENDED };
+      const [program = '', ...args] = launched.argv;
+      const child = spawn(program, args, {
+        cwd: command.cwd,
+        env: isLauncher ? { ...launched.env, [COMMAND_ENV]: JSON.stringify(variables) } : variables,
+        stdio: ['ignore', 'pipe', 'pipe'],
+        // It gets a console of its own, and cannot read or draw on the user's.
+        windowsHide: true,
+      });
+      const exited = follow(child, command);
+      await once(child, 'spawn');
+      // A launcher's job ends with it. A bare shell's children have to be looked for.
+      const stop = () => (isLauncher ? void child.kill('SIGKILL') : killTree(child));
+      return { exited, ended: exited, stop };
+    });
+  }
+
+  return {
+    async start(caller, command) {
+      if (!realFolder(command.cwd))
+        throw new DshError('INVALID_COMMAND', `There is no folder ${command.cwd} to run the command in.`);
+      const folder = makeRunFolder(host.home);
+      const starting = launch(caller, command, folder);
+      const forget = () => {
+        running.delete(starting);
+        removeRunFolder(folder);
+      };
+      running.add(starting);
+      void starting.then(({ ended }) => ended).then(forget, forget);
+      return starting;
+    },
+    async close() {
+      const stop = (spawned: Spawned) => (spawned.stop(), spawned.ended);
+      await Promise.allSettled([...running].map((starting) => starting.then(stop)));
+    },
+  };
 }

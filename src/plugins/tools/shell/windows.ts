@@ -8,7 +8,7 @@ import { trustedPath } from '../../../util/programs.ts';
 import { findGitBash, findPowerShell } from '../../../util/windows-shells.ts';
 import type { AgentCommands } from './commands.ts';
 import { bash, powerShell, type Interpreter } from './interpreters.ts';
-import { SpawningShell } from './spawning.ts';
+import { spawningShell } from './spawning.ts';
 
 const FACTS = {
   bash: 'The bash tool runs Git Bash on Windows. What a command leaves running is not stopped, so start servers with run_in_background.',
@@ -17,7 +17,7 @@ const FACTS = {
 };
 
 export function windowsShells(ctx: Context): Pick<Shell, 'dialect'> & { open(agent: Agent): AgentCommands } {
-  const { host, sandbox, permissions } = ctx;
+  const { host, permissions } = ctx;
   const gitBashFor = (agent: Agent) =>
     permissions.preset(agent).sandbox === 'danger-full-access' ? findGitBash(trustedPath(host)) : undefined;
   const dialect: Shell['dialect'] = (agent) => (gitBashFor(agent) ? 'bash' : 'powershell');
@@ -31,5 +31,5 @@ export function windowsShells(ctx: Context): Pick<Shell, 'dialect'> & { open(age
   }
 
   ctx.systemPrompt.fact({ name: 'shell', text: (agent) => FACTS[dialect(agent)] });
-  return { dialect, open: (agent) => new SpawningShell(host, sandbox, () => interpreterFor(agent)) };
+  return { dialect, open: (agent) => spawningShell(ctx, () => interpreterFor(agent)) };
 }
