@@ -15,6 +15,8 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** A path as people write it: relative inside `workspace`, with `~` inside the home folder. */
 export function displayPath(path: string, workspace?: string): string {
+  // A search names thousands of files, and `relative` would cost more than finding them.
+  if (workspace && path.startsWith(`${workspace}/`) && isPlain(path)) return path.slice(workspace.length + 1);
   if (workspace && isWithin(workspace, path)) return relative(workspace, path) || '.';
   return isWithin(homedir(), path) ? join('~', relative(homedir(), path)) : path;
 }
