@@ -40,6 +40,11 @@ export interface FileVersion {
   version: string;
 }
 
+/** The `escalation` of a tool that only reads `path`. Its body finds the real path there. */
+export async function reading(fs: FileSystem, agent: Agent, path: string) {
+  return { grants: [], reads: [await fs.resolve({ agent, grants: [] }, path)] } as const;
+}
+
 export const staleVersion = (path: string): DshError =>
   new DshError('FS_STALE_VERSION', `${path} has changed since it was last read. Read it again, then retry.`);
 

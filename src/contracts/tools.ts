@@ -10,7 +10,9 @@ import type { ImageBlock, Message, ToolCallBlock } from './message.ts';
 import type { Caller, Escalation } from './sandbox.ts';
 
 /** What a tool's body gets. `grants` holds what its `escalation` asked for, all of it approved. */
-export interface ToolRun extends Caller {
+export interface ToolRun<Judged = Escalation | undefined> extends Caller {
+  /** What the rules judged, so that the body need not work it out again. */
+  escalation: Judged;
   callId: string;
   signal: AbortSignal;
   isAttachment?: boolean;
@@ -29,7 +31,7 @@ export interface ToolGroup {
   listIfSmall?: boolean;
 }
 
-export interface Tool<Args = unknown, Value = unknown> {
+export interface Tool<Args = unknown, Value = unknown, Judged = Escalation | undefined> {
   /** Letters, digits, `_` and `-`, at most 64. */
   name: string;
   description: string;
@@ -43,7 +45,7 @@ export interface Tool<Args = unknown, Value = unknown> {
   /** Joins the system prompt while the tool is listed. For a tool on demand, it comes with the schema. */
   guidance?: string;
   /** Returns JSON. What it throws goes to the model, with its `code`. */
-  execute(args: Args, run: ToolRun): Awaitable<Value>;
+  execute(args: Args, run: ToolRun<Judged>): Awaitable<Value>;
   /** The text for the model. By default a string is itself and anything else is JSON. */
   render?(value: Value, args: Args): string;
   /** Pictures that the model sees after that text. */
@@ -55,7 +57,7 @@ export interface Tool<Args = unknown, Value = unknown> {
   /** What the result changes in that card. Pure. */
   presentResult?(value: Value, args: Args): Partial<Card>;
   /** What the call would do, in the terms of permission rules, and what it needs beyond the sandbox. */
-  escalation?(args: Args, agent: Agent): Awaitable<Escalation | undefined>;
+  escalation?(args: Args, agent: Agent): Awaitable<Judged>;
   /** Asks the user before each call. */
   needsApproval?: boolean;
   /** It changes no file in the workspace, so no checkpoint is taken for it. */
@@ -70,7 +72,9 @@ export interface Tool<Args = unknown, Value = unknown> {
 }
 
 /** Only infers the types of the arguments and the value. */
-export const defineTool = <Args, Value>(tool: Tool<Args, Value>): Tool<Args, Value> => tool;
+export const defineTool = <Args, Value, Judged extends Escalation | undefined>(
+  tool: Tool<Args, Value, Judged>,
+): Tool<Args, Value> => tool;
 
 export interface ToolCall {
   agent: Agent;
@@ -144,7 +148,7 @@ export interface ToolFilter {
 }
 
 export interface Tools {
-  register<Args, Value>(tool: Tool<Args, Value>): Dispose;
+  register<Args, Value, Judged extends Escalation | undefined>(tool: Tool<Args, Value, Judged>): Dispose;
   /**
    * Hides tools from the caller's scope and those below it, and refuses calls to them. Filters add up. Each covers
    * only what its scope inherits, so a tool that is registered beside it or below it stays.

@@ -99,6 +99,21 @@ describe('attaching', () => {
     expect(JSON.stringify(app.requests)).not.toMatch(/tweet|cents/);
   });
 
+  test('hooks and deny rules hold for a folder as for a file', async () => {
+    const hook = { matcher: 'Read', hooks: [{ type: 'command', command: '! grep -q /lib || exit 2' }] };
+    const app = await boot({
+      files: { ...files, 'private/plans.txt': '' },
+      homeFiles: { '.claude/settings.json': JSON.stringify({ hooks: { PreToolUse: [hook] } }) },
+      settings: { deny: ['read(private/**)'] },
+    });
+    await app.prompt('@src/lib/ @private/');
+    expect(notices(app)).toEqual([
+      expect.stringMatching(/hook blocked/),
+      expect.stringMatching(/^Could not/),
+    ]);
+    expect(JSON.stringify(app.requests)).not.toMatch(/money\.js|plans\.txt/);
+  });
+
   test('a message takes twenty attachments, and says where it stopped', async () => {
     const names = Array.from({ length: 25 }, (_, index) => `f${index}.txt`);
     const app = await boot({ files: Object.fromEntries(names.map((name) => [name, name])) });

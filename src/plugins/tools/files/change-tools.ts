@@ -2,12 +2,11 @@
 import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
 import type { Caller, Escalation, Grant } from '../../../contracts/sandbox.ts';
-import { defineTool } from '../../../contracts/tools.ts';
+import { defineTool, type ToolRun } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
 import { displayPath } from '../../../util/paths.ts';
-import { FilePath, requireText, subjectOf, versionOf } from './content.ts';
-import { offerNearMatch } from './near-match.ts';
+import { FilePath, readHead, subjectOf, versionOf } from './content.ts';
 import type { Request, Revision } from './revise/index.ts';
 
 const MAX_FILE_MIB = 32;
@@ -24,42 +23,36 @@ const escalationEntries = {
 
 type ChangeArgs = Request & { file_path: string; sandbox_permissions?: string; justification?: string };
 
+type Judged = Escalation & { writes: readonly [string] };
+
 const loadRevise = () => import('./revise/index.ts');
 
 /** Works out the change without making it. `stamp` is that of the file which it replaces. */
-async function plan(
-  ctx: Context,
-  caller: Caller,
-  path: string,
-  args: ChangeArgs,
-): Promise<Revision & { stamp?: string }> {
+async function plan(ctx: Context, caller: Caller, path: string, args: ChangeArgs) {
   if (!('content' in args ? args.content : args.new_string).isWellFormed())
     throw new DshError('INVALID_ARGS', 'The new text holds half a character.');
   const { create, revise } = await loadRevise();
   const shownAs = displayPath(path, ctx.host.workspace);
-  const info = await ctx.fs.stat(caller, path);
-  if (!info && 'content' in args) return create(shownAs, args.content);
+  if ('content' in args && !(await ctx.fs.stat(caller, path)))
+    return { ...create(shownAs, args.content), stamp: undefined };
   const limit = MAX_FILE_MIB * 1024 * 1024;
-  const file = await ctx.fs
-    .read(caller, path, 0, limit)
-    .catch((error: unknown) => offerNearMatch(ctx, caller, path, error));
+  const file = await readHead(ctx, caller, path, limit);
   if (file.size > limit) {
     throw new DshError(
       'FS_TOO_LARGE',
       `${shownAs} is larger than ${MAX_FILE_MIB} MiB. Change it with a command.`,
     );
   }
-  requireText(file, shownAs);
   const refusal = caller.agent.ctx.bail('fs/before-change', caller.agent, { path, version: versionOf(file) });
   if (refusal) throw refusal;
   return { ...revise(shownAs, file.bytes, args), stamp: file.stamp };
 }
 
 /** Whatever level the model names, the user is asked for this one file, and only if the sandbox forbids it. */
-async function escalate(ctx: Context, args: ChangeArgs, agent: Agent): Promise<Escalation> {
+async function escalate(ctx: Context, args: ChangeArgs, agent: Agent): Promise<Judged> {
   const confined = { agent, grants: [] };
   const path = await ctx.fs.resolve(confined, args.file_path);
-  const touches = { reads: 'content' in args ? [] : [path], writes: [path] };
+  const touches = { reads: 'content' in args ? [] : [path], writes: [path] as const };
   const reachesUser = async () =>
     ctx.fs.permits(confined, 'write', path) && !(await ctx.fs.isPrivate(confined, path));
   if (!args.sandbox_permissions || (await reachesUser())) return { grants: [], ...touches };
@@ -72,36 +65,42 @@ async function escalate(ctx: Context, args: ChangeArgs, agent: Agent): Promise<E
   return { grants, ...touches, preview, justification: args.justification };
 }
 
-async function change(ctx: Context, args: ChangeArgs, caller: Caller) {
-  const path = await ctx.fs.resolve(caller, args.file_path);
-  const { bytes, stamp, diff, note } = await plan(ctx, caller, path, args);
-  const written = await ctx.fs.write(caller, path, bytes, stamp);
-  caller.agent.ctx.emit('fs/observed', caller.agent, { path, version: versionOf({ ...written, bytes }) });
+async function change(ctx: Context, args: ChangeArgs, run: ToolRun<Judged>) {
+  // A grant can lead from the session's own /tmp to the user's, whose links are others.
+  const path = run.grants.length > 0 ? await ctx.fs.resolve(run, args.file_path) : run.escalation.writes[0];
+  const { bytes, stamp, diff, note } = await plan(ctx, run, path, args);
+  const written = await ctx.fs.write(run, path, bytes, stamp);
+  run.agent.ctx.emit('fs/observed', run.agent, { path, version: versionOf({ ...written, bytes }) });
   const { abridge } = await loadRevise();
   return { diff: abridge(diff), ...(note && { note }) };
 }
 
-const forScript = {
-  type: '{ path: string; added: number; removed: number }',
-  value: ({ diff: { path, added, removed } }: Pick<Revision, 'diff' | 'note'>) => ({ path, added, removed }),
-};
+type Changed = Pick<Revision, 'diff' | 'note'>;
+
+const changing = (ctx: Context, verb: string) => ({
+  escalation: (args: ChangeArgs, agent: Agent) => escalate(ctx, args, agent),
+  execute: (args: ChangeArgs, run: ToolRun<Judged>) => change(ctx, args, run),
+  forScript: {
+    type: '{ path: string; added: number; removed: number }',
+    value: ({ diff: { path, added, removed } }: Changed) => ({ path, added, removed }),
+  },
+  presentCall: ({ file_path }: ChangeArgs) => ({ verb, subject: subjectOf(file_path, ctx.host.workspace) }),
+  presentResult: ({ diff }: Changed) => ({ verb: diff.created ? 'Created' : 'Edited', body: diff }),
+});
 
 export const writeTool = (ctx: Context) =>
   defineTool({
+    ...changing(ctx, 'Write'),
     name: 'write',
     description:
       'Create a file with its folders, or replace all of one that you have read. Prefer edit for changes.',
     parameters: v.object({ file_path: FilePath, content: v.string(), ...escalationEntries }),
-    escalation: (args, agent) => escalate(ctx, args, agent),
-    execute: (args, run) => change(ctx, args, run),
-    forScript,
     render: ({ diff }) => (diff.created ? 'Created file' : 'Updated file'),
-    presentCall: ({ file_path }) => ({ verb: 'Write', subject: subjectOf(file_path, ctx.host.workspace) }),
-    presentResult: ({ diff }) => ({ verb: diff.created ? 'Created' : 'Edited', body: diff }),
   });
 
 export const editTool = (ctx: Context) =>
   defineTool({
+    ...changing(ctx, 'Edit'),
     name: 'edit',
     description:
       'Replace old_string in a file that you have read. Copy it exactly, without line numbers. It must be unique unless replace_all.',
@@ -112,11 +111,6 @@ export const editTool = (ctx: Context) =>
       replace_all: v.optional(v.boolean(), false),
       ...escalationEntries,
     }),
-    escalation: (args, agent) => escalate(ctx, args, agent),
-    execute: (args, run) => change(ctx, args, run),
-    forScript,
     render: ({ diff, note }) =>
       `The file ${diff.path} has been updated successfully.${note ? ` ${note}` : ''}`,
-    presentCall: ({ file_path }) => ({ verb: 'Edit', subject: subjectOf(file_path, ctx.host.workspace) }),
-    presentResult: ({ diff }) => ({ verb: 'Edited', body: diff }),
   });

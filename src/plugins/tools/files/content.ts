@@ -3,10 +3,13 @@ import { isAbsolute } from 'node:path';
 import * as v from 'valibot';
 import type { FileInfo } from '../../../contracts/fs.ts';
 import { isImagePath } from '../../../contracts/images.ts';
-import { declaredEncoding } from '../../../util/encoding.ts';
+import type { Caller } from '../../../contracts/sandbox.ts';
+import type { Context } from '../../../kernel/index.ts';
+import { declaredEncoding, decodeText } from '../../../util/encoding.ts';
 import { DshError } from '../../../util/errors.ts';
 import { sha256 } from '../../../util/hash.ts';
 import { displayPath } from '../../../util/paths.ts';
+import { offerNearMatch } from './near-match.ts';
 
 /** How much is read at a time. */
 export const CHUNK_BYTES = 1024 * 1024;
@@ -29,12 +32,15 @@ export const versionOf = ({ stamp, bytes }: Pick<FileInfo, 'stamp'> & { bytes: B
 /** As the classic Mac OS did, and Excel's "CSV (Macintosh)" still does. */
 export const endsLinesInCr = (text: string): boolean => !text.includes('\n') && /\r./.test(text);
 
-export function requireText({ bytes, size }: FileInfo & { bytes: Buffer }, shownAs: string): void {
-  const head = bytes.subarray(0, SNIFFED_BYTES);
-  const encoding = declaredEncoding(head);
-  if (encoding === 'utf-8' ? head.includes(0) : new TextDecoder(encoding).decode(head).includes('\0')) {
-    if (isImagePath(shownAs)) throw new DshError('FS_NOT_TEXT', `${shownAs} is an image. Use read_image.`);
-    const message = `${shownAs} is a binary file of ${size} bytes, or text in an encoding other than UTF-8 or UTF-16 with a byte order mark. Use a command on it.`;
-    throw new DshError('FS_NOT_TEXT', message);
-  }
+/** The first `length` bytes of a text file. */
+export async function readHead(ctx: Context, caller: Caller, path: string, length: number) {
+  const file = await ctx.fs
+    .read(caller, path, 0, length)
+    .catch((error: unknown) => offerNearMatch(ctx, caller, path, error));
+  const head = file.bytes.subarray(0, SNIFFED_BYTES);
+  if (declaredEncoding(head) === 'utf-8' ? !head.includes(0) : !decodeText(head).includes('\0')) return file;
+  const what = isImagePath(path)
+    ? 'an image. Use read_image'
+    : `a binary file of ${file.size} bytes, or text in an encoding other than UTF-8 or UTF-16 with a byte order mark. Use a command on it`;
+  throw new DshError('FS_NOT_TEXT', `${displayPath(path, ctx.host.workspace)} is ${what}.`);
 }

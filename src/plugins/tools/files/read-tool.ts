@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import * as v from 'valibot';
+import { reading } from '../../../contracts/fs.ts';
 import { defineTool, type ToolRun } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { declaredEncoding } from '../../../util/encoding.ts';
@@ -7,9 +9,10 @@ import { DshError } from '../../../util/errors.ts';
 import { wholeNumber } from '../../../util/numbers.ts';
 import { displayPath } from '../../../util/paths.ts';
 import { plural } from '../../../util/text.ts';
-import { CHUNK_BYTES, endsLinesInCr, FilePath, requireText, subjectOf, versionOf } from './content.ts';
-import { offerNearMatch } from './near-match.ts';
+import { CHUNK_BYTES, endsLinesInCr, FilePath, readHead, subjectOf, versionOf } from './content.ts';
 import { LineWindow, MAX_LINES } from './window.ts';
+
+const MOST_NAMES = 500;
 
 interface Excerpt {
   path: string;
@@ -19,6 +22,8 @@ interface Excerpt {
   lastLine: number;
   /** Unknown if the rest of a large file was left unread. */
   totalLines?: number;
+  /** Then `content` holds its names, and `lastLine` counts them. */
+  isFolder?: boolean;
 }
 
 /** Feeds the window until it is full or the file ends, and says whether the file did. */
@@ -39,6 +44,18 @@ async function fill(ctx: Context, run: ToolRun, path: string, head: Buffer, wind
   }
 }
 
+/** For a folder that the user has attached. The model has `glob`. */
+async function listFolder({ fs }: Context, run: ToolRun, path: string) {
+  const names = (await fs.list(run, path)).sort();
+  const lines = [];
+  for (const name of names.slice(0, MOST_NAMES)) {
+    const info = await fs.stat(run, join(path, name)).catch(() => undefined);
+    lines.push(info?.kind === 'folder' ? `${name}/` : name);
+  }
+  if (names.length > MOST_NAMES) lines.push(`(${names.length - MOST_NAMES} more)`);
+  return { isFolder: true, content: lines.join('\n'), firstLine: 1, lastLine: names.length };
+}
+
 function footerOf({ content, firstLine, lastLine, totalLines }: Excerpt): string {
   const total = totalLines === undefined ? '' : ` of ${totalLines}`;
   const position =
@@ -48,6 +65,12 @@ function footerOf({ content, firstLine, lastLine, totalLines }: Excerpt): string
   return content.includes('\ufffd')
     ? `${position}\n(\ufffd may stand for bytes that are not UTF-8.)`
     : position;
+}
+
+function render(excerpt: Excerpt): string {
+  const { path, content, isFolder } = excerpt;
+  const body = isFolder ? content : `${content && `${content}\n\n`}${footerOf(excerpt)}`;
+  return `<path>${path}</path>\n<type>${isFolder ? 'folder' : 'file'}</type>\n<content>\n${body}\n</content>`;
 }
 
 export const readTool = (ctx: Context) =>
@@ -61,17 +84,13 @@ export const readTool = (ctx: Context) =>
     }),
     boundedOutput: true,
     isConcurrencySafe: () => true,
-    escalation: async ({ file_path }, agent) => ({
-      grants: [],
-      reads: [await ctx.fs.resolve({ agent, grants: [] }, file_path)],
-    }),
-    async execute({ file_path, offset, limit }, run): Promise<Excerpt> {
-      const path = await ctx.fs.resolve(run, file_path);
+    escalation: ({ file_path }, agent) => reading(ctx.fs, agent, file_path),
+    async execute({ offset, limit }, run): Promise<Excerpt> {
+      const [path] = run.escalation.reads;
       const shownAs = displayPath(path, ctx.host.workspace);
-      const head = await ctx.fs
-        .read(run, path, 0, CHUNK_BYTES)
-        .catch((error: unknown) => offerNearMatch(ctx, run, path, error));
-      requireText(head, shownAs);
+      if (run.isAttachment && (await ctx.fs.stat(run, path))?.kind === 'folder')
+        return { path: shownAs, ...(await listFolder(ctx, run, path)) };
+      const head = await readHead(ctx, run, path, CHUNK_BYTES);
       const window = new LineWindow(offset, limit);
       const hasEnded = await fill(ctx, run, path, head.bytes, window);
       if (offset > Math.max(1, window.count)) {
@@ -87,8 +106,7 @@ export const readTool = (ctx: Context) =>
         ...(hasEnded && { totalLines: window.count }),
       };
     },
-    render: (excerpt) =>
-      `<path>${excerpt.path}</path>\n<type>file</type>\n<content>\n${excerpt.content && `${excerpt.content}\n\n`}${footerOf(excerpt)}\n</content>`,
+    render,
     forScript: {
       type: '{ path: string; /** Unnumbered, without line endings, each cut at 2000 characters */ lines: string[]; /** Set if there is more */ nextOffset?: number }',
       value: ({ path, content, lastLine, totalLines }) => ({
@@ -102,6 +120,8 @@ export const readTool = (ctx: Context) =>
       subject: subjectOf(file_path, ctx.host.workspace),
       quiet: true,
     }),
-    presentResult: ({ firstLine, lastLine, totalLines }) =>
-      firstLine === 1 && lastLine === totalLines ? {} : { detail: `lines ${firstLine}-${lastLine}` },
+    presentResult({ firstLine, lastLine, totalLines, isFolder }) {
+      if (isFolder) return { detail: plural(lastLine, 'name') };
+      return firstLine === 1 && lastLine === totalLines ? {} : { detail: `lines ${firstLine}-${lastLine}` };
+    },
   });

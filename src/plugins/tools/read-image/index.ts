@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { reading } from '../../../contracts/fs.ts';
 import { MAX_IMAGE_BYTES } from '../../../contracts/images.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
@@ -15,18 +16,15 @@ export default definePlugin({
       description: 'Look at a PNG, JPEG, GIF or WebP file.',
       parameters: v.object({ file_path: v.pipe(v.string(), v.nonEmpty()) }),
       isConcurrencySafe: () => true,
-      escalation: async ({ file_path }, agent) => ({
-        grants: [],
-        reads: [await ctx.fs.resolve({ agent, grants: [] }, file_path)],
-      }),
-      async execute({ file_path }, run) {
+      escalation: ({ file_path }, agent) => reading(ctx.fs, agent, file_path),
+      async execute(_, run) {
         const model = run.agent.session.last('request/context')?.data;
         // An attachment stays in the conversation, where a later model may see it.
         if (!run.isAttachment && !model?.images) {
           const message = `${model?.model ?? 'This model'} is not known to see images. The user can pick another model, or set "images: true" for this one in config.`;
           throw new DshError('NO_VISION', message);
         }
-        const path = await ctx.fs.resolve(run, file_path);
+        const [path] = run.escalation.reads;
         const { bytes } = await ctx.fs.read(run, path, 0, MAX_IMAGE_BYTES + 1);
         return ctx.images.add(bytes, displayPath(path, workspace));
       },

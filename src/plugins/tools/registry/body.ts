@@ -8,12 +8,13 @@ import { check } from './schemas.ts';
 const DRAIN_MS = 4000;
 
 async function execute(call: ValidToolCall): Promise<unknown> {
-  const { agent, tool, args, callId, signal, escalation } = call;
+  const { agent, tool, args, callId, signal, isAttachment, escalation } = call;
   const value = await tool.execute(args, {
     agent,
     callId,
     signal,
-    isAttachment: call.isAttachment,
+    isAttachment,
+    escalation,
     grants: escalation?.grants ?? [],
     progress: (body) => agent.ctx.emit('tools/progress', call, body),
   });

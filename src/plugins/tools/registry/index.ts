@@ -2,36 +2,23 @@ import { setMaxListeners } from 'node:events';
 import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
 import type { ToolSpec } from '../../../contracts/llm.ts';
-import type { Tool, Tools } from '../../../contracts/tools.ts';
+import type { Tool, ToolFilter, Tools } from '../../../contracts/tools.ts';
 import { definePlugin, perCaller, ScopedRegistry, type Context, type Scope } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
+import { randomId } from '../../../util/ids.ts';
 import { isRecord } from '../../../util/json.ts';
+import { memoized } from '../../../util/memo.ts';
 import { count } from '../../../util/numbers.ts';
-import { ToolFilters } from './filters.ts';
 import { runBatch, type FindTool } from './pipeline.ts';
 import { specOf } from './schemas.ts';
 
-interface Entry {
-  tool: Tool;
-  spec: ToolSpec;
-  /** Where it was registered. */
-  home: Scope;
-}
-
-interface Visible {
-  filtersVersion: number;
-  tools: readonly Tool[];
-  specs: readonly ToolSpec[];
-}
+/** `home` is where it was registered. */
+type Homed<T> = T & { home: Scope };
+type Entry = Homed<{ tool: Tool; spec: ToolSpec }>;
 
 /** Plugins in plain JavaScript get here unchecked, and a provider would refuse every request for one bad tool. */
-function flawIn({
-  name,
-  description,
-  parameters,
-  execute,
-  group,
-}: Partial<Record<keyof Tool, unknown>>): string | undefined {
+function flawIn(tool: Partial<Record<keyof Tool, unknown>>): string | undefined {
+  const { name, description, parameters, execute, group } = tool;
   if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name))
     return 'a name of 1 to 64 letters, digits, "_" and "-"';
   if (typeof description !== 'string') return 'a description';
@@ -42,56 +29,57 @@ function flawIn({
   return typeof execute === 'function' ? undefined : 'an execute function';
 }
 
+const covers = (patterns: readonly string[], name: string) =>
+  patterns.some((each) => (each.endsWith('*') ? name.startsWith(each.slice(0, -1)) : name === each));
+
+/** A filter covers only what its scope inherits. */
+function passes({ tool, home }: Entry, filter: Homed<ToolFilter>): boolean {
+  if (home.chain.includes(filter.home)) return true;
+  const { name, variantOf = name } = tool;
+  const { allow = ['*'], deny = [] } = filter;
+  return covers(allow, name) && !covers(deny, name) && !covers(deny, variantOf);
+}
+
+/** Every step asks several times, and a registry gives the same list until it changes. */
+const sieve = memoized((entries: readonly Entry[]) =>
+  memoized((filters: readonly Homed<ToolFilter>[]) => {
+    const passing = entries.filter((entry) => filters.every((filter) => passes(entry, filter)));
+    return {
+      byName: new Map(passing.map((entry) => [entry.tool.name, entry])),
+      tools: passing.map(({ tool }) => tool),
+      specs: passing.map(({ spec }) => spec),
+    };
+  }),
+);
+
 export default definePlugin({
   name: 'tools',
   Config: v.strictObject({ poolSize: count(10) }),
   apply(ctx, { poolSize }) {
-    const registry = new ScopedRegistry<Entry>('tool');
-    const filters = new ToolFilters();
-    const reaches = ({ ctx: { scope } }: Agent, { tool, home }: Entry) => filters.passes(tool, home, scope);
-    const known = new WeakMap<readonly Entry[], Visible>();
-
-    /** Every step asks several times, and the answer seldom changes. */
-    function visible(agent: Agent): Visible {
-      const all = registry.list(agent.ctx.scope);
-      const earlier = known.get(all);
-      if (earlier?.filtersVersion === filters.version) return earlier;
-      const entries = all.filter((entry) => reaches(agent, entry));
-      const fresh = {
-        filtersVersion: filters.version,
-        tools: entries.map(({ tool }) => tool),
-        specs: entries.map(({ spec }) => spec),
-      };
-      known.set(all, fresh);
-      return fresh;
-    }
-
-    const lookUp = (agent: Agent, name: string) => {
-      const entry = registry.get(agent.ctx.scope, name);
-      return entry && reaches(agent, entry) ? entry : undefined;
-    };
+    const entries = new ScopedRegistry<Entry>('tool');
+    const filters = new ScopedRegistry<Homed<ToolFilter>>('filter');
+    const visible = ({ ctx: { scope } }: Agent) => sieve(entries.list(scope))(filters.list(scope));
     const offered = (agent: Agent) =>
       agent.ctx.waterfall('tools/offer', { agent, specs: visible(agent).specs }, ({ specs }) => specs);
 
     const find: FindTool = ({ agent, name }) => {
-      const entry = lookUp(agent, name);
+      const { byName } = visible(agent);
+      const entry = byName.get(name);
       if (entry) return entry;
-      const names = offered(agent).flatMap((spec) => lookUp(agent, spec.name)?.tool.name ?? []);
+      const names = offered(agent).flatMap((spec) => (byName.has(spec.name) ? spec.name : []));
       throw new DshError('UNKNOWN_TOOL', `There is no tool "${name}". The tools are: ${names.join(', ')}.`);
     };
 
     const viewFor = (caller: Context): Tools => ({
       register(tool) {
-        const { name } = tool;
         const flaw = flawIn(tool);
-        if (flaw) throw new DshError('INVALID_TOOL', `The tool "${name}" needs ${flaw}.`);
-        const spec = specOf(tool);
-        return registry.add(caller, name, { tool, spec, home: caller.scope });
+        if (flaw) throw new DshError('INVALID_TOOL', `The tool "${tool.name}" needs ${flaw}.`);
+        return entries.add(caller, tool.name, { tool, spec: specOf(tool), home: caller.scope });
       },
-      restrict: (filter) => filters.add(caller, filter),
+      restrict: (filter) => filters.add(caller, randomId(), { ...filter, home: caller.scope }),
       list: (agent) => visible(agent).tools,
       specs: offered,
-      spec: (agent, name) => lookUp(agent, name)?.spec,
+      spec: (agent, name) => visible(agent).byName.get(name)?.spec,
       run(batch) {
         setMaxListeners(0, batch.signal); // Every body in the pool listens to it.
         return runBatch(batch, find, poolSize);

@@ -11,55 +11,48 @@ import { cardOf, failure, plainCard } from './results.ts';
 /** Throws `UNKNOWN_TOOL` if there is none. */
 export type FindTool = (call: ToolCall) => { tool: Tool; spec: ToolSpec };
 
-/** A call on its way: still fit to run, or stopped with the error that the model will get. */
-type Stage =
-  | { valid: ValidToolCall; overlaps: boolean }
-  | { valid?: undefined; tool?: Tool; card: Card; error: unknown };
+/** A call that will not run, with the error that the model will get. */
+type Stopped = ToolCall & { tool?: Tool; card: Card; error: unknown };
+type Stage = (ValidToolCall & { overlaps: boolean }) | Stopped;
 
-const stopped = ({ tool, card }: ValidToolCall, error: unknown): Stage => ({ tool, card, error });
 const notDispatched = () =>
   new DshError('ABORTED_BEFORE_DISPATCH', 'Interrupted before this call started. It did not run.');
 
-async function validate(written: ToolCall, find: FindTool): Promise<[ToolCall, Stage]> {
+async function validate(written: ToolCall, find: FindTool): Promise<Stage> {
   let call = written;
   try {
     call = await call.agent.ctx.waterfall('tools/resolve', call, (last) => Promise.resolve(last));
     const { tool, spec } = find(call);
     const args = await readArguments(tool, spec, call.arguments);
-    const valid = { ...call, tool, args, card: cardOf(call, tool, args) };
-    return [call, { valid, overlaps: tool.isConcurrencySafe?.(args) === true }];
+    const overlaps = tool.isConcurrencySafe?.(args) === true;
+    return { ...call, tool, args, card: cardOf(call, tool, args), overlaps };
   } catch (error) {
-    return [call, { card: plainCard(call), error }];
+    return { ...call, tool: undefined, card: plainCard(call), error };
   }
 }
 
-async function revise(stage: Stage, find: FindTool): Promise<Stage> {
-  const { valid } = stage;
-  const revised = valid && (await valid.agent.ctx.serial('tools/revise', valid));
-  return revised ? (await validate({ ...valid, arguments: revised }, find))[1] : stage;
-}
-
-async function authorize(stage: Stage): Promise<Stage> {
-  if (!stage.valid) return stage;
-  const { valid } = stage;
-  const isCancelled = () => valid.signal.aborted;
-  if (isCancelled()) return stopped(valid, notDispatched());
+/** Listeners may give the call other arguments. Then policy decides. */
+async function authorize(written: Stage, find: FindTool): Promise<Stage> {
+  if ('error' in written) return written;
+  const revised = await written.agent.ctx.serial('tools/revise', written);
+  const call = revised ? await validate({ ...written, arguments: revised }, find) : written;
+  if ('error' in call || call.signal.aborted) return call;
   try {
-    valid.escalation = await valid.tool.escalation?.(valid.args, valid.agent);
+    call.escalation = await call.tool.escalation?.(call.args, call.agent);
   } catch (error) {
-    return stopped(valid, error);
+    return { ...call, error };
   }
-  const refusal = await refusalOf(valid);
-  if (isCancelled()) return stopped(valid, notDispatched());
-  return refusal === undefined ? stage : stopped(valid, new DshError('DENIED', refusal));
+  const refusal = await refusalOf(call);
+  if (refusal === undefined) return call;
+  return { ...call, error: written.signal.aborted ? notDispatched() : new DshError('DENIED', refusal) };
 }
 
-async function conclude(
-  batch: ToolBatch,
-  call: ToolCall,
-  tool: Tool | undefined,
-  outcome: ToolResult,
-): Promise<void> {
+function dispatch(call: Stage): Promise<ToolResult> {
+  if ('error' in call) return Promise.resolve(failure(call.card, call.error));
+  return call.signal.aborted ? Promise.resolve(failure(call.card, notDispatched())) : runBody(call);
+}
+
+async function conclude(batch: ToolBatch, call: ToolCall, { tool }: Stage, outcome: ToolResult) {
   const { ctx } = call.agent;
   const result = await ctx.waterfall('tools/post-execute', { call, tool, result: outcome }, (last) =>
     Promise.resolve(last.result),
@@ -76,21 +69,19 @@ export async function runBatch(batch: ToolBatch, find: FindTool, poolSize: numbe
   try {
     for await (const { id, name, arguments: text } of batch.calls) {
       const written = { agent, signal, callId: id, name, arguments: text, parentCallId, isAttachment };
-      const [call, checked] = await validate(written, find);
-      const alone = checked.valid !== undefined && !checked.overlaps;
+      const call = await validate(written, find);
+      const alone = !('error' in call) && !call.overlaps;
       if (alone) await concluded;
       while (running.size >= poolSize) await Promise.race(running);
       if (faults.length > 0) break;
 
-      let stage = await authorize(await revise(checked, find));
-      const { tool, card } = stage.valid ?? stage;
-      batch.onStart(call, card);
-      if (stage.valid && signal.aborted) stage = stopped(stage.valid, notDispatched());
-      const body = stage.valid ? runBody(stage.valid) : Promise.resolve(failure(card, stage.error));
+      const stage = await authorize(call, find);
+      batch.onStart(call, stage.card);
+      const body = dispatch(stage);
       running.add(body);
       void body.then(() => running.delete(body));
       concluded = concluded
-        .then(async () => conclude(batch, call, tool, await body))
+        .then(async () => conclude(batch, call, stage, await body))
         .catch((fault: unknown) => {
           faults.push(fault);
           batch.onFault?.();

@@ -1,11 +1,13 @@
 // From a file's bytes and a request to its new bytes. Pure, and loaded with the first change.
+import type { DiffHunk } from '../../../../contracts/card.ts';
 import { diffOf, type Diff } from '../../../../shared/diff-of.ts';
 import { openText } from './codec.ts';
 import { applyEdit, type Edit } from './edit.ts';
 import { rewrite } from './lines.ts';
 import { refusePlaceholders } from './placeholders.ts';
 
-export { abridge } from './diff.ts';
+const CARD_LINES = 400;
+const CARD_LINE_CHARACTERS = 500;
 
 export type Request = { content: string } | Edit;
 
@@ -40,4 +42,18 @@ export function revise(path: string, bytes: Buffer, request: Request): Revision 
   };
   const { text, note } = applyEdit(path, file, edit);
   return finish(text, note);
+}
+
+/** The start of a diff, small enough for the log. The counts still cover all of it. */
+export function abridge(diff: Diff): Diff {
+  const clip = (line: string) =>
+    line.length > CARD_LINE_CHARACTERS ? `${line.slice(0, CARD_LINE_CHARACTERS).toWellFormed()}…` : line;
+  const hunks: DiffHunk[] = [];
+  let room = CARD_LINES;
+  for (const hunk of diff.hunks) {
+    if (room <= 0) break;
+    hunks.push({ ...hunk, lines: hunk.lines.slice(0, room).map(clip) });
+    room -= hunk.lines.length;
+  }
+  return { ...diff, hunks };
 }
