@@ -13,6 +13,7 @@ import { isRecord } from '../util/json.ts';
 import { printError, printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
 import { isScript } from '../util/scripts-named.ts';
+import { folderWith } from '../util/project.ts';
 import { readText } from '../util/text.ts';
 import { printNotices } from './failure.ts';
 import { serviceOf, withTree } from './launch.ts';
@@ -41,7 +42,9 @@ function withMcp<T>(options: Options, use: (mcp: Mcp, host: Host) => Promise<T>)
 
 /** The project's comes first, since its settings win. */
 function foldersOf({ home, workspace }: Host, scope: string | undefined): string[] {
-  const folders = new Map(Object.entries({ project: join(workspace, '.dsh'), user: home }));
+  const folders = new Map(
+    Object.entries({ project: join(folderWith('.dsh', workspace), '.dsh'), user: home }),
+  );
   if (scope === undefined) return [...folders.values()];
   const folder = folders.get(scope);
   if (folder === undefined) throw usage(`--scope is user or project, not "${scope}".`);

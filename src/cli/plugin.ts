@@ -7,6 +7,7 @@ import { placeOf, plan } from '../boot/plan.ts';
 import { messageOf, UsageError } from '../util/errors.ts';
 import { printError, printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
+import { folderWith, settingsFolders } from '../util/project.ts';
 import { suggest } from '../util/suggest.ts';
 import { bootOptionsOf, type SharedOptions } from './options.ts';
 import { addPlugin, type AddOptions } from './plugin-add.ts';
@@ -93,11 +94,11 @@ export async function plugin(
 ): Promise<number> {
   const boot = bootOptionsOf(options, 'tui');
   const { home, workspace } = placeOf(boot);
-  const folder = options.project ? join(workspace, '.dsh') : home;
+  const folder = options.project ? join(folderWith('.dsh', workspace), '.dsh') : home;
   const actions = {
     add: () => addPlugin(word, folder, options, boot),
     remove: () => remove(word, folder),
-    list: () => list([home, join(workspace, '.dsh')]),
+    list: () => list([home, ...settingsFolders(workspace).map((each) => join(each, '.dsh'))]),
     create: () => create(word, folder, options),
   };
   await printOutput(await actions[action]());

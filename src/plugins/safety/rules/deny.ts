@@ -5,6 +5,7 @@ import type { ValidToolCall } from '../../../contracts/tools.ts';
 import { namesTool } from '../../../shared/rule-syntax.ts';
 import { orNothing } from '../../../util/errors.ts';
 import { displayPath, isWithin } from '../../../util/paths.ts';
+import { projectFolders } from '../../../util/project.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
 import { matchesDenyPattern, surveyCommand } from './denied-commands.ts';
 import { fitsTarget } from './targets.ts';
@@ -44,7 +45,10 @@ export function denyingRule(rules: readonly Rule[], call: ValidToolCall, setting
   }
 
   function aimsAt(pattern: string): boolean {
-    const paths = [...reads, ...writes].flatMap((path) => [path, displayPath(path, setting.workspace)]);
+    // The rule may come from the config of a folder above the workspace.
+    const spellings = (path: string) =>
+      projectFolders(setting.workspace).map((top) => displayPath(path, top));
+    const paths = [...reads, ...writes].flatMap((path) => [path, ...spellings(path)]);
     const aims = paths.map((path) => ({ target: path }));
     const own = target === undefined && url === undefined ? [] : [{ target, url }];
     return runs(pattern) || [...own, ...aims].some((aim) => fitsTarget(pattern, aim, 'deny'));

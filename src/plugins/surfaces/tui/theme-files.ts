@@ -7,6 +7,7 @@ import { ADAPTIVE, isModifier, isThemeName, THEMES, type Styles } from '../../..
 import { configError } from '../../../util/config-location.ts';
 import { ifExists, UsageError } from '../../../util/errors.ts';
 import { displayPath } from '../../../util/paths.ts';
+import { settingsFolders } from '../../../util/project.ts';
 import { readSettingsFile } from '../../../util/settings-file.ts';
 import { suggest } from '../../../util/suggest.ts';
 
@@ -15,7 +16,8 @@ const MAY_FILL = ['added', 'removed', 'addedWord', 'removedWord', 'match'];
 
 /** By name. A project's file replaces neither a built-in theme nor one of the user's. */
 function themeFiles({ home, workspace }: Host): Map<string, string> {
-  const files = [join(workspace, '.dsh', 'themes'), join(home, 'themes')].flatMap((folder) =>
+  const projects = settingsFolders(workspace).map((folder) => join(folder, '.dsh', 'themes'));
+  const files = [...projects.reverse(), join(home, 'themes')].flatMap((folder) =>
     (ifExists(() => readdirSync(folder)) ?? [])
       .filter((file) => /\.json$/i.test(file))
       .map((file) => [file.slice(0, -'.json'.length).toLowerCase(), join(folder, file)] as const),
