@@ -1,6 +1,6 @@
 # What users bring along from other agents: skills, commands, hooks and deny rules.
 settings:
-  skillFolders: { row: skills, key: folders, combine: append }
+  skillFolders: { row: skills, key: folders, combine: append, holds: paths }
 trust:
   .dsh/hooks.json: { key: hooks, kind: hook }
   .agents/hooks.json: { key: hooks, kind: hook }

@@ -1,6 +1,6 @@
 # Servers of the Model Context Protocol.
 settings:
-  mcpServers: { row: mcp, key: servers, combine: merge }
+  mcpServers: { row: mcp, key: servers, combine: merge, holds: programs }
 trust:
   .mcp.json: { key: mcpServers, kind: MCP server, row: mcp }
 plugins:

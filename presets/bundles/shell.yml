@@ -1,7 +1,7 @@
 # Commands, the sandbox that confines them, and background jobs.
 settings:
   passEnv: { row: sandbox, key: passEnv, combine: append }
-  addDir: { row: sandbox, key: addDir, combine: append }
+  addDir: { row: sandbox, key: addDir, combine: append, holds: paths }
 plugins:
   - { id: sandbox, name: dsh:safety/sandbox }
   - { id: namespaces, name: dsh:safety/namespaces }

@@ -1,9 +1,9 @@
 // A second tree for another folder. It mounts the code and config that the first one runs, and reads neither again.
 import { settingsFolder } from '../contracts/host.ts';
 import type { BesideOptions } from '../contracts/loader.ts';
-import { Kernel, type Context } from '../kernel/index.ts';
+import type { Context } from '../kernel/index.ts';
 import type { ResolvedRow } from './load.ts';
-import { auditError, type Mount } from './mount.ts';
+import type { Mount } from './mount.ts';
 import { Tree } from './tree.ts';
 
 export async function mountBeside(
@@ -23,16 +23,10 @@ export async function mountBeside(
       )
       .map(({ resolved, children }) => ({ ...resolved, children: kept(children) }));
 
-  const ctx = await Kernel.start();
   const host = { ...first.plan.host, workspace, origin: settingsFolder(first.plan.host) };
-  const tree = new Tree(ctx, first.options, { ...first.plan, host });
-  ctx.provide('host', tree.host());
-  ctx.provide('loader', tree.loader());
-  prepare(ctx);
-  await tree.mount(kept(first.mounts));
+  const tree = await Tree.plant(first.options, { ...first.plan, host });
+  prepare(tree.root);
   // One that waits needs what was left out. One that failed may be what keeps the agent within bounds.
-  const failures = tree.troubles.filter(({ waiting }) => !waiting);
-  if (failures.length === 0) return tree.furnish().then(() => ctx);
-  await ctx.fiber.dispose();
-  throw auditError(failures);
+  await tree.start(({ waiting }) => !waiting, kept(first.mounts));
+  return tree.root;
 }

@@ -1,9 +1,10 @@
 // From options to a running, audited tree of plugins.
 import type { Notice } from '../contracts/interact.ts';
 import { ModelError } from '../contracts/llm.ts';
-import { Kernel, type Context, type Services } from '../kernel/index.ts';
+import type { Context, Services } from '../kernel/index.ts';
 import { messageOf, UsageError } from '../util/errors.ts';
-import { auditError, describeTrouble } from './mount.ts';
+import { noteSubfolder } from './authorship.ts';
+import { describeTrouble } from './mount.ts';
 import { plan, type PlanOptions } from './plan.ts';
 import { Tree } from './tree.ts';
 
@@ -25,10 +26,9 @@ export interface Booted {
 export async function boot(options: BootOptions): Promise<Booted> {
   const planned = await plan(options);
   const { host, notices } = planned;
-  const ctx = await Kernel.start();
-  const tree = new Tree(ctx, options, planned);
-  ctx.provide('host', tree.host());
-  ctx.provide('loader', tree.loader());
+  noteSubfolder(host);
+  const tree = await Tree.plant(options, planned);
+  const ctx = tree.root;
   ctx.on('kernel/error', (error, fiber) => {
     const detail = host.debug && error instanceof Error ? error.stack : undefined;
     const notice: Notice = {
@@ -44,15 +44,8 @@ export async function boot(options: BootOptions): Promise<Booted> {
   });
   options.prepare?.(ctx);
 
-  await tree.mount();
-  const { troubles } = tree;
-  const fatal = troubles.filter(({ row }) => !row.discovered);
-  if (fatal.length > 0) {
-    await ctx.fiber.dispose();
-    throw auditError(fatal);
-  }
-  await tree.furnish();
-  for (const trouble of troubles) notices.push({ level: 'warning', text: describeTrouble(trouble) });
+  await tree.start(({ row }) => !row.discovered);
+  for (const trouble of tree.troubles) notices.push({ level: 'warning', text: describeTrouble(trouble) });
   return { ctx, notices, blame: (error) => tree.blame(error) };
 }
 

@@ -10,6 +10,7 @@ import type { Row } from './compose.ts';
 import { expand } from './environment.ts';
 import { isFileName } from './layer.ts';
 import type { CompiledPlugin } from './plugin-file.ts';
+import type { ProjectReview } from './review.ts';
 
 /** A plugin's code, or why there is none, and the files that went into either. */
 export type Compilation = CompiledPlugin | { error: unknown; inputs: Record<string, string> };
@@ -31,8 +32,8 @@ export interface ResolvedRow {
 
 export interface Origin {
   host: Host;
-  /** The workspace's plugins as they were trusted, which is how they run, whatever the files hold by then. */
-  trustedCode?: ReadonlyMap<string, Compilation>;
+  /** What was trusted of the project. */
+  project?: ProjectReview;
 }
 
 export async function compile(file: string, home: string): Promise<Compilation> {
@@ -60,10 +61,10 @@ function pluginOf(module: unknown): Plugin {
 }
 
 async function resolveRow(row: Row, origin: Origin): Promise<ResolvedRow> {
-  const { host, trustedCode } = origin;
+  const { host, project } = origin;
   const { name = '', inject, isolate, group } = row;
   const isFile = !group && isFileName(name);
-  const code = isFile ? (trustedCode?.get(name) ?? (await compile(name, host.home))) : undefined;
+  const code = isFile ? (project?.code.get(name) ?? (await compile(name, host.home))) : undefined;
   const children = row.children ? await resolveRows(row.children, origin) : [];
   let error = code && 'error' in code ? code.error : undefined;
   const config = expand(row.config, (variable) => {

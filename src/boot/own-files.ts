@@ -1,15 +1,14 @@
 // What the user's own config runs outside the sandbox may lie where the agent can write. Once the agent may have
 // changed such a file, it is held back until the user has accepted that very content.
 import { readFileSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { writePrivateFile } from '../util/atomic-write.ts';
-import { ifExists, UsageError } from '../util/errors.ts';
+import { UsageError } from '../util/errors.ts';
+import { readStoredJson } from '../util/files.ts';
 import { sha256 } from '../util/hash.ts';
-import { tryParseJson } from '../util/json.ts';
-import { displayPath, isWithin, workspaceFolder } from '../util/paths.ts';
-import { lineage } from '../util/project.ts';
+import { displayPath, isWithin } from '../util/paths.ts';
 import { realPath } from '../util/real-path.ts';
-import { wasAtWork } from '../util/work-spans.ts';
+import { mayBeAgents } from './authorship.ts';
 import type { Layer } from './layer.ts';
 import type { Origin, ResolvedRow } from './load.ts';
 import type { Place, TrustItem } from './trust.ts';
@@ -26,8 +25,7 @@ export interface OwnFile {
 type Verdicts = Record<string, { accepted?: string; heldIn?: string } | undefined>;
 
 export const verdictsPath = ({ home }: Place): string => join(home, 'accepted.json');
-const readVerdicts = (place: Place) =>
-  (tryParseJson(ifExists(() => readFileSync(verdictsPath(place), 'utf8')) ?? '') ?? {}) as Verdicts;
+const readVerdicts = (place: Place) => (readStoredJson(verdictsPath(place)) ?? {}) as Verdicts;
 
 /** The files behind layers and rows, but for those under workspace trust. */
 export function filesBehind(
@@ -36,15 +34,11 @@ export function filesBehind(
   origin: Origin,
 ): OwnFile[] {
   const inputsOf = ({ row, inputs, children, error }: ResolvedRow): OwnFile[] =>
-    error || origin.trustedCode?.has(row.name ?? '')
+    error || origin.project?.code.has(row.name ?? '')
       ? []
       : [...Object.entries(inputs).map(([file, hash]) => ({ file, hash })), ...children.flatMap(inputsOf)];
   return [...layers.flatMap(({ file, hash }) => (file ? { file, hash } : [])), ...rows.flatMap(inputsOf)];
 }
-
-/** In this workspace, or in any other that holds the file. */
-const isAgents = ({ home, workspace }: Place, file: string, time: number): boolean =>
-  [workspace, ...lineage(dirname(file))].some((folder) => wasAtWork(workspaceFolder(home, folder), [time]));
 
 export function unaccepted(place: Place, files: readonly OwnFile[]): TrustItem[] {
   const home = realPath(place.home);
@@ -55,7 +49,7 @@ export function unaccepted(place: Place, files: readonly OwnFile[]): TrustItem[]
     const stats = isWithin(home, file) ? undefined : statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile()) continue;
     const { accepted, heldIn } = (verdicts ??= readVerdicts(place))[file] ?? {};
-    if (!isDoubtful && heldIn === undefined && !isAgents(place, file, stats.ctimeMs)) continue;
+    if (!isDoubtful && heldIn === undefined && !mayBeAgents(place, file, [stats.ctimeMs])) continue;
     const hash = known ?? sha256(readFileSync(file));
     if (hash !== accepted)
       items.set(file, { kind: 'file', label: displayPath(file, place.workspace), file, hash });

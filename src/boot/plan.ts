@@ -2,7 +2,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Host } from '../contracts/host.ts';
+import type { Definition, Host } from '../contracts/host.ts';
 import type { Notice } from '../contracts/interact.ts';
 import { UsageError } from '../util/errors.ts';
 import { workspaceFolder } from '../util/paths.ts';
@@ -12,16 +12,9 @@ import { namesUsedIn, readEnvFile } from './environment.ts';
 import { inlineLayer, type Layer } from './layer.ts';
 import type { Origin } from './load.ts';
 import { originOf } from './origin.ts';
+import { ProjectReview } from './review.ts';
 import { fileLayers, folderLayers, profileLayers, sharedFiles } from './sources.ts';
-import {
-  isTrusted,
-  recordTrust,
-  reviewProject,
-  writtenByAgent,
-  type Place,
-  type ProjectReview,
-  type TrustItem,
-} from './trust.ts';
+import { isTrusted, recordTrust, writtenByAgent, type Place, type TrustItem } from './trust.ts';
 
 export interface PlanOptions {
   /** The shipped profile that suits the command. */
@@ -42,15 +35,11 @@ export interface PlanOptions {
 
 export interface Plan extends Origin {
   rows: Row[];
-  /** What was trusted of the workspace. */
-  project?: ProjectReview;
   /** The workspace as it was found, trusted or not. */
   reviewed: ProjectReview;
   /** All but the workspace's. */
   layers: Layer[];
   notices: Notice[];
-  /** The notices that are about files, and so come again with every reading. */
-  warnings: string[];
 }
 
 /** Where the settings come from, which for a worktree of dsh's is the checkout. */
@@ -65,54 +54,47 @@ export function placeOf({ cwd, env }: Pick<PlanOptions, 'cwd' | 'env'>): Place {
 export async function survey(options: PlanOptions) {
   const { profile, chosenProfile, env, patches = [], overrides = {} } = options;
   const place = placeOf(options);
-  const notices: Notice[] = [];
   const below = [
     ...(await profileLayers(place.home, profile, chosenProfile)),
     ...(await folderLayers(place.home)),
   ];
   const patchLayers = await Promise.all(patches.map((file) => fileLayers(resolve(file))));
   const above = [...patchLayers.flat(), inlineLayer('command line', overrides, place.workspace)];
-  const project = await reviewProject(place, [...below, ...above], (name) => Boolean(env[name]), notices);
-  return { place, below, above, project, notices };
+  const project = await ProjectReview.of(place, [...below, ...above], env);
+  return { place, below, above, project };
 }
 
 export type Survey = Awaited<ReturnType<typeof survey>>;
 
-async function decideTrust(
+/** Gives the reason why the project is skipped, if it is. */
+async function distrust(
   { trust, askTrust }: PlanOptions,
-  place: Place,
-  items: TrustItem[],
-  notices: Notice[],
-): Promise<boolean> {
-  if (isTrusted(place, items)) return true;
+  { place, project }: Survey,
+): Promise<string | undefined> {
+  const { items } = project;
+  if (isTrusted(place, items)) return undefined;
   const agents = trust ? writtenByAgent(place, items) : undefined;
-  if (agents?.length === 0) return true;
+  if (agents?.length === 0) return undefined;
   if (await askTrust?.(items)) {
     recordTrust(place, items);
-    return true;
+    return undefined;
   }
   const listed = (some: TrustItem[]) => some.map(({ label }) => label).join(', ');
   const remedy = agents
     ? `--trust does not cover ${listed(agents)}, changed while the agent was at work. Run "dsh trust".`
     : 'Run "dsh trust", or pass --trust.';
-  notices.push({
-    level: 'warning',
-    code: 'UNTRUSTED',
-    text: `Skipped because this folder is not trusted: ${listed(items)}. ${remedy}`,
-  });
-  return false;
+  return `Skipped because this folder is not trusted: ${listed(items)}. ${remedy}`;
 }
 
 /** `trusted` is the review of the workspace that counts, if any does. */
 export async function assemble(
   options: PlanOptions,
-  surveyed: Survey,
+  { place, below, above, project: reviewed }: Survey,
   trusted?: ProjectReview,
 ): Promise<Plan> {
+  if (trusted?.error) throw trusted.error;
   const { env, overrides = {}, debug = false } = options;
-  const { place, below, above, project: reviewed, notices } = surveyed;
-  const project = trusted ?? reviewed;
-  const layers = [...below, ...(trusted?.layers() ?? []), ...above];
+  const layers = [...below, ...(trusted?.layers ?? []), ...above];
   const rows = compose(layers);
   const allRows = flatten(rows);
   for (const [path, { row: id }] of sharedFiles) {
@@ -120,16 +102,17 @@ export async function assemble(
     if (reader) reader.trusted = [...(reader.trusted ?? []), trusted?.parts.get(path)];
   }
   const used = namesUsedIn(rows);
-  const [projectFile, homeFile] = [join(place.workspace, '.env'), join(place.home, '.env')];
+  const notices = [...reviewed.notices];
+  const homeFile = join(place.home, '.env');
   const homeVariables = await readEnvFile(homeFile, used, notices);
-  const definitions = (name: string) =>
+  const definitions = (name: string): Definition[] =>
     [
       { value: env[name] },
-      {
-        value: project.allVariables.get(name),
-        file: projectFile,
-        ignored: !trusted || !project.variables.has(name),
-      },
+      ...(trusted ?? reviewed).envFiles.map(({ file, values }) => ({
+        value: values.get(name),
+        file,
+        ignored: !trusted?.variables.has(name),
+      })),
       { value: homeVariables.get(name), file: homeFile },
     ].flatMap(({ value, ...source }) => (value ? { value, ...source } : []));
   const workspace = realpathSync(options.cwd);
@@ -152,25 +135,13 @@ export async function assemble(
     trusted: (path) => trusted?.parts.get(path),
     presets: (folder) => presets[folder] ?? {},
   };
-  const warnings = notices.map(({ text }) => text);
-  const own = [...below, ...above];
-  return {
-    host,
-    rows,
-    notices,
-    warnings,
-    layers: own,
-    reviewed,
-    project: trusted,
-    trustedCode: trusted?.code,
-  };
+  return { host, rows, notices, layers: [...below, ...above], reviewed, project: trusted };
 }
 
 export async function plan(options: PlanOptions): Promise<Plan> {
   const surveyed = await survey(options);
-  const { place, project } = surveyed;
-  const notices: Notice[] = [];
-  const counts = await decideTrust(options, place, project.items, notices);
-  const planned = await assemble(options, surveyed, counts ? project : undefined);
-  return { ...planned, notices: [...planned.notices, ...notices] };
+  const text = await distrust(options, surveyed);
+  const planned = await assemble(options, surveyed, text ? undefined : surveyed.project);
+  if (text) planned.notices.push({ level: 'warning', code: 'UNTRUSTED', text });
+  return planned;
 }

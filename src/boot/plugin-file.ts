@@ -5,10 +5,9 @@ import { pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
 import { writePrivateFile } from '../util/atomic-write.ts';
 import { ifExists } from '../util/errors.ts';
-import { readBytes } from '../util/files.ts';
+import { readBytes, readStoredJson } from '../util/files.ts';
 import { sha256 } from '../util/hash.ts';
 import { importUrl } from '../util/import-url.ts';
-import { tryParseJson } from '../util/json.ts';
 import { displayPath } from '../util/paths.ts';
 import { version } from './builtins.generated.ts';
 
@@ -33,8 +32,7 @@ const hashOfInput = (path: string): string => ifExists(() => sha256(readBytes(pa
 
 export async function compilePlugin(file: string, home: string): Promise<CompiledPlugin> {
   const cache = `${cacheStem(file, home)}.code`;
-  const cached = tryParseJson(ifExists(() => readFileSync(cache, 'utf8')) ?? '') as
-    CompiledPlugin | undefined;
+  const cached = readStoredJson(cache) as CompiledPlugin | undefined;
   if (cached && Object.entries(cached.inputs).every(([path, hash]) => hashOfInput(path) === hash))
     return cached;
   if (!existsSync(file)) throw new Error(`there is no file ${displayPath(file)}`);

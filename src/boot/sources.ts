@@ -14,6 +14,8 @@ export interface SettingRoute {
   row: string;
   key: string;
   combine?: 'append' | 'merge';
+  /** Says where its value has relative paths: in itself, in rules, or in the `cwd` of named programs. */
+  holds?: 'paths' | 'rules' | 'programs';
 }
 
 interface Bundle {

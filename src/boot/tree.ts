@@ -1,13 +1,13 @@
 // The rows of a run as they are mounted now, and the two services through which plugins see them.
 import type { Host } from '../contracts/host.ts';
 import type { Loader, RowState } from '../contracts/loader.ts';
-import type { Context } from '../kernel/index.ts';
+import { Kernel, type Context } from '../kernel/index.ts';
 import { messageOf, UsageError } from '../util/errors.ts';
 import { displayPath } from '../util/paths.ts';
 import type { BootOptions } from './boot.ts';
 import { flatten } from './compose.ts';
 import { resolveRows, type ResolvedRow } from './load.ts';
-import { Mount, type Trouble } from './mount.ts';
+import { auditError, Mount, type Trouble } from './mount.ts';
 import { filesBehind, notAccepted, recordVerdict, unaccepted } from './own-files.ts';
 import type { Plan } from './plan.ts';
 import type { Reloader } from './reload/index.ts';
@@ -26,21 +26,37 @@ export class Tree {
   #reloader?: Promise<Reloader>;
   readonly #blamed = new Set<string>();
 
-  constructor(root: Context, options: BootOptions, plan: Plan) {
+  private constructor(root: Context, options: BootOptions, plan: Plan) {
     this.root = root;
     this.options = options;
     this.plan = plan;
+  }
+
+  /** With boot's own services, and no row yet. */
+  static async plant(options: BootOptions, plan: Plan): Promise<Tree> {
+    const tree = new Tree(await Kernel.start(), options, plan);
+    tree.root.provide('host', tree.#host());
+    tree.root.provide('loader', tree.#loader());
+    return tree;
   }
 
   get troubles(): Trouble[] {
     return this.mounts.flatMap((mount) => mount.troubles);
   }
 
-  /** Resolves when the tree is at rest. */
-  async mount(rows?: readonly ResolvedRow[]): Promise<void> {
-    this.mounts = await Mount.load(rows ?? (await this.#acceptedRows()));
-    for (const mount of this.mounts) mount.mount(this.root);
-    await this.root.kernel.settled();
+  /** Mounts the rows, and then what the caller of `boot` has beside them. The tree ends if it cannot run. */
+  async start(isFatal: (trouble: Trouble) => boolean, rows?: readonly ResolvedRow[]): Promise<void> {
+    try {
+      this.mounts = await Mount.load(rows ?? (await this.#acceptedRows()));
+      for (const mount of this.mounts) mount.mount(this.root);
+      await this.root.kernel.settled();
+      const fatal = this.troubles.filter(isFatal);
+      if (fatal.length > 0) throw auditError(fatal);
+      await this.options.furnish?.(this.root);
+    } catch (error) {
+      await this.root.fiber.dispose();
+      throw error;
+    }
   }
 
   /** A row with a file that is held back cannot be loaded. Without a config file, nothing may start. */
@@ -89,7 +105,7 @@ export class Tree {
     return true;
   }
 
-  host(): Host {
+  #host(): Host {
     const current = () => this.plan.host;
     return {
       ...current(),
@@ -102,7 +118,7 @@ export class Tree {
     };
   }
 
-  loader(): Loader {
+  #loader(): Loader {
     const reloader = () =>
       (this.#reloader ??= import('./reload/index.ts').then((each) => new each.Reloader(this)));
     return {
@@ -115,16 +131,6 @@ export class Tree {
       sources: async () => (await reloader()).sources(),
       reload: async (options) => (await reloader()).reload(options),
     };
-  }
-
-  /** Adds what the caller of `boot` has beside the rows. The tree ends if that fails. */
-  async furnish(): Promise<void> {
-    try {
-      await this.options.furnish?.(this.root);
-    } catch (error) {
-      await this.root.fiber.dispose();
-      throw error;
-    }
   }
 
   #states(): RowState[] {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { ifExists } from './errors.ts';
+import { isRecord, tryParseJson } from './json.ts';
 
 /** The names in a folder, or none if there is no such folder. */
 export const namesIn = (folder: string): string[] =>
@@ -17,6 +18,12 @@ export function readBytes(path: string): Buffer {
   if (!stats.isFile() || stats.size > MAX_MEBIBYTES << 20)
     throw new Error(`${path} is not a file of at most ${MAX_MEBIBYTES} MiB`);
   return readFileSync(path);
+}
+
+/** An object that dsh has stored. A file that is damaged counts as absent. */
+export function readStoredJson(path: string): Record<string, unknown> | undefined {
+  const data = existsSync(path) && tryParseJson(readFileSync(path, 'utf8'));
+  return isRecord(data) ? data : undefined;
 }
 
 /** Every start asks this about dozens of paths that are not there, and `join` would cost more than the look. */

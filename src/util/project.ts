@@ -15,10 +15,14 @@ export function projectFolders(workspace: string): string[] {
   return folders.slice(folders.findLastIndex((folder) => existsIn(folder, '.git')));
 }
 
-/** Where a project's settings may lie, the nearest first. A repository of dotfiles does not make the user's its own. */
+/** A repository of dotfiles does not make the user's settings a project's, and anybody can make one of /tmp. */
+const isTooWide = (folder: string) =>
+  [realPath(homedir()), realPath('/tmp')].some((each) => isWithin(folder, each));
+
+/** Where a project's settings may lie, the nearest first. */
 export const settingsFolders = (workspace: string): string[] =>
   projectFolders(workspace)
-    .filter((folder) => folder === workspace || !isWithin(folder, realPath(homedir())))
+    .filter((folder) => folder === workspace || !isTooWide(folder))
     .reverse();
 
 /** The nearest of those that has this path, or else the workspace. */

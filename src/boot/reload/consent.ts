@@ -5,8 +5,9 @@ import { askAbout } from '../ask.ts';
 import type { ResolvedRow } from '../load.ts';
 import { filesBehind, recordVerdict, unaccepted } from '../own-files.ts';
 import type { Plan, Survey } from '../plan.ts';
+import type { ProjectReview } from '../review.ts';
 import type { Tree } from '../tree.ts';
-import { isTrusted, recordTrust, writtenByAgent, type ProjectReview, type TrustItem } from '../trust.ts';
+import { isTrusted, recordTrust, writtenByAgent, type TrustItem } from '../trust.ts';
 
 const fingerprint = (items: readonly TrustItem[]) => items.map(({ hash }) => hash).join();
 
@@ -36,7 +37,7 @@ export class Consent {
     const { plan, options } = this.#tree;
     const { items, code, parts, unreadable } = project;
     if (fingerprint(items) === this.#declined.project && !isTrusted(place, items)) return plan.project;
-    project.layers(); // Its error is reported, and there is nothing to ask.
+    if (project.error) throw project.error; // It is reported, and there is nothing to ask.
     for (const path of unreadable) parts.set(path, plan.project?.parts.get(path));
     const running = new Set(plan.project?.items.map(({ hash }) => hash));
     const canRun = ({ file = '' }: TrustItem) => !('error' in (code.get(file) ?? {}));

@@ -6,6 +6,7 @@ import type { Notice } from '../../contracts/interact.ts';
 import type { ReloadOptions } from '../../contracts/loader.ts';
 import { isOwnEdit } from '../../util/config-edit.ts';
 import { messageOf } from '../../util/errors.ts';
+import { takingTurns } from '../../util/in-turn.ts';
 import { settingsFolders } from '../../util/project.ts';
 import { resolveRows, type ResolvedRow } from '../load.ts';
 import { auditError, describeTrouble, Mount, type Trouble } from '../mount.ts';
@@ -13,7 +14,7 @@ import { verdictsPath } from '../own-files.ts';
 import { assemble, survey, type Plan } from '../plan.ts';
 import { sharedFiles } from '../sources.ts';
 import type { Tree } from '../tree.ts';
-import { recordPath } from '../trust.ts';
+import { recordPaths } from '../trust.ts';
 import { Consent } from './consent.ts';
 import { labelOf, summaryOf } from './report.ts';
 import { canSwap, swap, type Change } from './swap.ts';
@@ -28,36 +29,38 @@ export class Reloader {
   /** The files of the last attempt, whether or not it was taken in. */
   #attempted: string[] = [];
   #told: Set<string>;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
 
   constructor(tree: Tree) {
     this.#tree = tree;
     this.#consent = new Consent(tree);
-    this.#told = new Set(tree.plan.warnings);
+    this.#told = new Set(tree.plan.notices.map(({ text }) => text));
   }
 
   sources(): string[] {
     const { plan, options, mounts } = this.#tree;
-    const [home, workspace] = [plan.host.home, settingsFolder(plan.host)];
-    const inFolder = (folder: string) =>
-      ['config.yml', 'config.yaml', 'config.json', `plugins${sep}`].map((name) => join(folder, name));
+    const place = { home: plan.host.home, workspace: settingsFolder(plan.host) };
+    const own = ['config.yml', 'config.yaml', 'config.json', `plugins${sep}`];
+    const inHome = [...own, '.env', `profiles${sep}`];
+    const inProject = [
+      ...[...own, `agents${sep}`].map((name) => join('.dsh', name)),
+      '.env',
+      ...sharedFiles.map(([path]) => path),
+    ];
     return [
-      ...[home, join(workspace, '.dsh')].flatMap(inFolder),
-      ...[home, workspace].map((folder) => join(folder, '.env')),
-      recordPath(plan.host),
-      verdictsPath(plan.host),
-      join(home, `profiles${sep}`),
-      join(workspace, '.dsh', `agents${sep}`),
-      ...sharedFiles.flatMap(([path]) => settingsFolders(workspace).map((folder) => join(folder, path))),
+      ...inHome.map((path) => join(place.home, path)),
+      ...settingsFolders(place.workspace).flatMap((folder) => inProject.map((path) => join(folder, path))),
+      ...recordPaths(place),
+      verdictsPath(place),
       ...(options.patches ?? []).map((file) => resolve(file)),
-      ...[...plan.layers, ...(plan.project?.layers() ?? [])].flatMap(({ file }) => file ?? []),
+      ...[...plan.layers, ...(plan.project?.layers ?? [])].flatMap(({ file }) => file ?? []),
       ...mounts.flatMap(({ resolved }) => resolved.files),
       ...this.#attempted,
     ];
   }
 
   reload(options: ReloadOptions): Promise<void> {
-    const next = this.#queue.then(async () => {
+    return this.#inTurn(async () => {
       const warnings: string[] = [];
       await this.#reload(options, warnings).catch((error: unknown) => {
         if (!options.signal?.aborted) warnings.push(`Not reloaded. ${messageOf(error)} ${KEPT}`);
@@ -66,7 +69,6 @@ export class Reloader {
       for (const text of warnings) if (!this.#told.has(text)) this.#notify('warning', text);
       this.#told = new Set(warnings);
     });
-    return (this.#queue = next);
   }
 
   #notify(level: Notice['level'], text: string): void {
@@ -81,7 +83,7 @@ export class Reloader {
     const surveyed = await survey(tree.options);
     this.#attempted = surveyed.project.items.flatMap(({ file, sources }) => sources ?? file ?? []);
     const plan = await assemble(tree.options, surveyed, await this.#consent.project(surveyed, signal));
-    warnings.push(...plan.warnings);
+    warnings.push(...plan.notices.map(({ text }) => text));
     const rows = await resolveRows(plan.rows, plan);
     // What mends a plugin may be a new file beside it.
     for (const { files, error } of rows)

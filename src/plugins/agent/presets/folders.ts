@@ -7,6 +7,8 @@ import { settingsFolders } from '../../../util/project.ts';
 export const presetFolders = ({ home, workspace, origin = workspace }: Host) => [
   { path: join(home, 'agents'), isOurs: true },
   { path: join(homedir(), '.claude', 'agents'), isOurs: false },
-  { path: join(origin, '.dsh', 'agents'), isOurs: true },
-  ...settingsFolders(origin).map((folder) => ({ path: join(folder, '.claude', 'agents'), isOurs: false })),
+  ...settingsFolders(origin).flatMap((folder) => [
+    { path: join(folder, '.dsh', 'agents'), isOurs: true },
+    { path: join(folder, '.claude', 'agents'), isOurs: false },
+  ]),
 ];
