@@ -34,7 +34,7 @@ export class InkLayout {
 
   /** Lays the controls out, synchronously. While a reply streams they seldom change, and Ink then has no work. */
   update(props: ControlsProps): void {
-    const shown = JSON.stringify(props);
+    const shown = JSON.stringify({ ...props, keyboard: props.keyboard.revision });
     if (shown === this.#shown) return;
     this.#shown = shown;
     this.#window.columns = props.pen.columns;

@@ -1,10 +1,12 @@
 // Ties the UI together. Each frame adds what has become final to the scrollback, and redraws the live region:
 // the moving end of the transcript, then a question if there is one, then the controls.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Question } from '../contracts/interact.ts';
 import { messageOf } from '../util/errors.ts';
-import { arrange, choiceRowsIn, type SessionState } from './arrange.ts';
 import type { Attention } from './attention.ts';
+import { arrange } from './components/controls.tsx';
 import { draftColumns } from './components/input-box.tsx';
+import type { SessionState } from './hint.ts';
 import { InkLayout } from './ink-layout.tsx';
 import { EntryDialog } from './input/entry.ts';
 import { Keyboard, type Actions } from './input/keyboard.ts';
@@ -37,6 +39,8 @@ export interface TerminalOptions {
 
 /** Text that scrolls by faster than anyone reads needs fewer frames. */
 const RUSH = { rows: 10, frameMs: 160 };
+/** What a printed question needs besides its list. */
+const DIALOG_FRAME_ROWS = 8;
 const LATE_SIGNAL_MS = 50;
 /** From the first key or turn, and late enough not to delay either. */
 const PREPARE_AFTER_MS = 200;
@@ -44,9 +48,9 @@ const CAN_STOP = process.platform !== 'win32';
 
 export class TerminalUi {
   readonly keyboard: Keyboard;
+  readonly screen: Screen;
   arePinsFolded = false;
   readonly #options: TerminalOptions;
-  readonly #screen: Screen;
   readonly #input: TerminalInput;
   readonly #layout: InkLayout;
   #drawing = Promise.resolve();
@@ -59,6 +63,8 @@ export class TerminalUi {
   readonly #linear?: Linear;
   /** The entry whose text input is mounted. */
   #entry?: EntryDialog;
+  /** The question that was too tall, and is in the scrollback. */
+  #printed?: Question;
   #nextFrame?: NodeJS.Timeout;
   #preparing?: NodeJS.Timeout;
   #restOptimiser?: (shouldRest: boolean) => void;
@@ -66,7 +72,7 @@ export class TerminalUi {
   constructor(options: TerminalOptions) {
     const { stdin, stdout, actions, onError } = options;
     this.#options = options;
-    this.#screen = new Screen(stdout);
+    this.screen = new Screen(stdout);
     this.keyboard = new Keyboard(actions, this.#keyboardChanged);
     this.#linear = options.Linear && new options.Linear(stdout, this.keyboard, options.transcript);
     this.#input = new TerminalInput(stdin, (report) => {
@@ -82,7 +88,7 @@ export class TerminalUi {
       this.redraw,
     );
     this.#layout.failure.catch(onError);
-    this.#layOut(this.pen);
+    this.#layOut();
     this.#input.take();
     stdout.on('resize', this.redraw);
     if (CAN_STOP) process.on('SIGTSTP', this.#stop);
@@ -94,24 +100,16 @@ export class TerminalUi {
   readonly redraw = (): void => {
     if (this.#isDue) return;
     this.#isDue = true;
-    setImmediate(() => void this.#enqueueFrame());
+    setImmediate(() => void this.drawNow());
   };
 
   /** Draws without waiting for the current burst of events to end. */
   drawNow(): Promise<void> {
-    return this.#enqueueFrame();
+    return (this.#drawing = this.#drawing.then(() => this.#draw()).catch(this.#options.onError));
   }
 
   get pen(): Pen {
-    return { theme: this.#options.theme(), columns: this.#screen.size.columns };
-  }
-
-  get liveRows(): number {
-    return this.#screen.liveRows;
-  }
-
-  askForReports(wanted: { background: boolean }): void {
-    this.#screen.askForReports(wanted);
+    return { theme: this.#options.theme(), columns: this.screen.size.columns };
   }
 
   /** Gives the screen and the keys to a pager until it closes. The history waits, and its comments join the draft. */
@@ -152,7 +150,7 @@ export class TerminalUi {
   async finish(): Promise<void> {
     this.#pager?.close();
     this.keyboard.dismissDialogs();
-    await this.#enqueueFrame();
+    await this.drawNow();
     this.close();
   }
 
@@ -171,14 +169,14 @@ export class TerminalUi {
     this.#restOptimiser?.(false);
     if (CAN_STOP) process.off('SIGTSTP', this.#stop);
     this.#linear?.pause();
-    this.#screen.close();
+    this.screen.close();
     this.#input.release();
   }
 
   #retake(): void {
     if (this.#isClosed) return;
     this.#input.take();
-    this.#screen.open();
+    this.screen.open();
     if (CAN_STOP) process.on('SIGTSTP', this.#stop);
     this.#returnKeys();
   }
@@ -201,7 +199,7 @@ export class TerminalUi {
 
   /** The next key may come before the next frame, and a text input must have the result of this one by then. */
   readonly #keyboardChanged = (): void => {
-    if (this.#entry) this.#layOut(this.pen);
+    if (this.#entry) this.#layOut();
     this.redraw();
   };
 
@@ -224,17 +222,21 @@ export class TerminalUi {
     if (this.#linear) this.redraw();
   }
 
-  #layOut(pen: Pen): string[] {
+  #layOut(state = this.#options.state()): string[] {
     if (this.#isClosed) return [];
-    const controls = arrange(this.#options.state(), this.keyboard, pen, this.#screen.liveRows);
-    const { dialog } = this.keyboard;
-    this.#entry = dialog instanceof EntryDialog ? dialog : undefined;
-    this.#layout.update({ ...controls, arePinsFolded: this.arePinsFolded });
+    const { keyboard, arePinsFolded } = this;
+    const choiceRows = this.#printed && this.#choiceRows;
+    this.#entry = keyboard.dialog instanceof EntryDialog ? keyboard.dialog : undefined;
+    this.#layout.update({
+      ...arrange(state, keyboard, this.pen, this.screen.liveRows),
+      arePinsFolded,
+      choiceRows,
+    });
     return this.#layout.rows;
   }
 
-  #enqueueFrame(): Promise<void> {
-    return (this.#drawing = this.#drawing.then(() => this.#draw()).catch(this.#options.onError));
+  get #choiceRows(): number {
+    return Math.max(2, this.screen.liveRows - DIALOG_FRAME_ROWS);
   }
 
   async #draw(): Promise<void> {
@@ -243,32 +245,33 @@ export class TerminalUi {
     if (this.#isClosed || this.#isSuspended) return;
     const { transcript } = this.#options;
     const pen = this.pen;
-    const { view, isHeld, work } = this.#options.state();
+    const state = this.#options.state();
+    const { view, isHeld, work } = state;
     const isAsking = this.#tellActivity(isHeld === true || view?.turn !== undefined);
     if (view?.turn) this.#prepare();
-    this.#restOptimiser?.(view?.speech !== undefined && !this.#pager && !work?.().length);
+    this.#restOptimiser?.(view?.speech !== undefined && !this.#pager && work.length === 0);
     if (this.#linear) {
-      await this.#linear.draw(this.#options.state(), pen);
+      await this.#linear.draw(state, pen);
       // A reply settles line by line, and its chunks ask for no frame.
       if (view?.turn) this.#nextFrame = setTimeout(this.redraw, RUSH.frameMs).unref();
       return;
     }
-    this.#screen.setFullScreen(this.#pager?.isOpen === true);
+    this.screen.setFullScreen(this.#pager?.isOpen === true);
     if (this.#pager?.isOpen) {
-      this.#screen.paint([], this.#pager.rows(pen, this.liveRows, isAsking));
+      this.screen.paint([], this.#pager.rows(pen, this.screen.liveRows, isAsking));
       return;
     }
     this.#pager = undefined;
     const question = await this.#questionRows(pen);
     const history = await transcript.settle(pen);
-    const tail = await transcript.tail(pen, Date.now(), work?.());
-    const fixed = [...question, '', ...this.#layOut(pen)];
-    const room = this.#screen.liveRows - fixed.length;
-    this.#screen.paint(history, [...tail.slice(Math.max(0, tail.length - room)), ...fixed]);
+    const tail = await transcript.tail(pen, Date.now(), work);
+    const fixed = [...question, '', ...this.#layOut(state)];
+    const room = this.screen.liveRows - fixed.length;
+    this.screen.paint(history, [...tail.slice(Math.max(0, tail.length - room)), ...fixed]);
 
     const isMoving = view?.turn && (!this.keyboard.dialog || view.running.size > 0 || view.speech);
     const pause = view?.speech && history.length > RUSH.rows ? RUSH.frameMs : FRAME_MS;
-    if (isMoving || isHeld) this.#nextFrame = setTimeout(() => void this.#enqueueFrame(), pause).unref();
+    if (isMoving || isHeld) this.#nextFrame = setTimeout(() => void this.drawNow(), pause).unref();
   }
 
   /** Says whether a question is waiting. */
@@ -277,8 +280,8 @@ export class TerminalUi {
     const isAsking = this.keyboard.dialogs.some((dialog) => !(dialog instanceof PickerDialog));
     // Outside a turn, a question follows from what the user has just done.
     const activity = !isAtWork ? 'idle' : isAsking ? 'waiting' : 'working';
-    this.#screen.signal(attention.update(activity, Date.now()));
-    this.#screen.setTitle(attention.title);
+    this.screen.signal(attention.update(activity, Date.now()));
+    this.screen.setTitle(attention.title);
     return isAsking;
   }
 
@@ -286,17 +289,17 @@ export class TerminalUi {
   async #questionRows(pen: Pen): Promise<string[]> {
     const { transcript } = this.#options;
     const prompt = this.keyboard.dialog;
-    prompt?.show();
-    if (!(prompt instanceof Prompt) || prompt.isPrinted) return [];
+    if (prompt instanceof Prompt && prompt.question === this.#printed) return [];
+    this.#printed = undefined;
+    if (!(prompt instanceof Prompt)) return [];
+    prompt.show();
     try {
-      const rows = await renderQuestion(prompt.question, pen);
-      const choices = renderLongChoices(prompt.choices, choiceRowsIn(this.liveRows), pen);
-      if (rows.length + 2 + this.#layOut(pen).length <= this.#screen.liveRows) return ['', ...rows];
-      prompt.isPrinted = true;
-      transcript.add({
-        kind: 'printout',
-        render: () => (choices.length > 0 ? [...rows, '', ...choices] : rows),
-      });
+      const { question } = prompt;
+      const rows = await renderQuestion(question, pen);
+      const choices = renderLongChoices(question.choices, this.#choiceRows, pen);
+      if (rows.length + 2 + this.#layOut().length <= this.screen.liveRows) return ['', ...rows];
+      this.#printed = question;
+      transcript.add({ kind: 'printout', render: () => (choices[0] ? [...rows, '', ...choices] : rows) });
       return [];
     } catch (error) {
       // Nobody can agree to what they have not seen.

@@ -59,7 +59,7 @@ function thoughtLine({ text, startedAt, endedAt }: Speech): Line {
   return clipped(MARKS.thought, ownSpan(words, 'muted'), span(oneLine(text, 160), 'muted'));
 }
 
-export const changeSpans = ({ added, removed }: Pick<FileChange, 'added' | 'removed'>): Span[] => [
+export const changeSpans = ({ added, removed }: { added?: number; removed?: number }): Span[] => [
   span(added ? ` +${added}` : '', 'success'),
   span(removed ? ` -${removed}` : '', 'error'),
 ];

@@ -16,9 +16,10 @@ export function openKeyboard({ waiting = [], isWorking = false, suggest, columns
     submit: vi.fn(),
     interrupt: vi.fn(() => isWorking),
     takeWaiting: () => waiting.splice(0),
+    hurry: vi.fn(),
     exit: vi.fn(),
   };
-  const keyboard = new Keyboard(actions, () => keyboard.dialog?.show());
+  const keyboard = new Keyboard(actions, () => keyboard.dialog?.show?.());
   const press = (...names) => names.forEach((name) => keyboard.press({ name }, columns));
   const type = (text) => [...text].forEach((each) => keyboard.press({ name: 'text', text: each }, columns));
   const paste = (text) => keyboard.press({ name: 'paste', text }, columns);

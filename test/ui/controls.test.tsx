@@ -1,7 +1,6 @@
 import { cleanup, render } from 'ink-testing-library';
 import { afterEach, expect, test, vi } from 'vitest';
-import { arrange } from '../../src/ui/arrange.ts';
-import { Controls } from '../../src/ui/components/controls.tsx';
+import { arrange, Controls } from '../../src/ui/components/controls.tsx';
 import { Keyboard } from '../../src/ui/input/keyboard.ts';
 import { keysOf } from '../../src/ui/input/keys.ts';
 import { PickerDialog } from '../../src/ui/input/picker.ts';
@@ -124,6 +123,16 @@ test('a choice opens a field, where a paste does not submit and control keys typ
   expect(frame()).toContain('Why: no new deps█\n  Enter send · Esc back\n› draft');
   await type(KEYS.enter);
   expect(await prompt.result).toEqual({ id: 'no', text: 'no new deps' });
+});
+
+test.each([
+  [true, 'Esc interrupt'],
+  [false, 'Esc cancel'],
+])('where work in the background is %j, a question offers %s', async (isHeld, hint) => {
+  const { keyboard, type, frame } = mount({ isHeld });
+  keyboard.open(new Prompt({ title: 'One?', choices: [{ id: 'a', label: 'A' }] }));
+  await type(KEYS.up);
+  expect(frame()).toContain(`${hint}\n`);
 });
 
 test('a picker searches, scrolls and picks', async () => {

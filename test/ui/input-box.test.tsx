@@ -2,8 +2,7 @@ import { Box } from 'ink';
 import { cleanup, render } from 'ink-testing-library';
 import stringWidth from 'string-width';
 import { afterEach, describe, expect, test } from 'vitest';
-import { arrange } from '../../src/ui/arrange.ts';
-import { Controls } from '../../src/ui/components/controls.tsx';
+import { arrange, Controls } from '../../src/ui/components/controls.tsx';
 import { openKeyboard } from '../support/keyboard.ts';
 import { penOf, unstyled } from './pens.ts';
 

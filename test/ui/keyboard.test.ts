@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { ALONE_MS, Prompt, QUIET_MS } from '../../src/ui/input/prompt.ts';
+import { ALONE_MS, QUIET_MS } from '../../src/contracts/interact.ts';
+import { Prompt } from '../../src/ui/input/prompt.ts';
 import { openKeyboard as open } from '../support/keyboard.ts';
 
 beforeEach(() => vi.useFakeTimers());

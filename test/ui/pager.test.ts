@@ -89,7 +89,7 @@ test('a search goes through all the files in both directions, and stays put if n
   );
   const pen = penOf();
   const book = new FileBook([{ label: 'all', load: () => ({ files }) }]);
-  const pager = new Pager({ title: 'Diff', book, pen });
+  const pager = new Pager('Diff', book, pen);
   async function shows(text, pattern) {
     pager.press({ name: 'text', text });
     if (text.startsWith('/')) pager.press({ name: 'enter' });

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { choicesOf } from '../../src/ui/components/choices.tsx';
-import { ALONE_MS, Prompt, QUIET_MS } from '../../src/ui/input/prompt.ts';
+import { ALONE_MS, QUIET_MS } from '../../src/contracts/interact.ts';
+import { Prompt } from '../../src/ui/input/prompt.ts';
 import { answerText } from '../../src/ui/text/question.ts';
 
 beforeEach(() => vi.useFakeTimers());
@@ -65,14 +65,8 @@ test.each([
 test('a field starts with its text, and keeps it past Esc', async () => {
   const question = { title: 'Key?', choices: [{ ...own, initial: 'sk-' }] };
   const { prompt } = play([question], ['up', '1', 'a', 'escape', 'up', '1', 'b']);
-  expect(choicesOf(prompt, { waiting: 0 }, 9).field.text).toBe('sk-ab');
+  expect(prompt.writing.field.text).toBe('sk-ab');
   prompt.press({ name: 'enter' });
   expect(await prompt.result).toEqual({ id: 'own', text: 'sk-ab' });
   expect(answerText(question, await prompt.result)).toBe('Key? own · "sk-ab"');
-});
-
-test('the hint speaks of interrupting only while there is work to interrupt', () => {
-  const hint = (isWorking) => choicesOf(play([one], [QUIET_MS]).prompt, { waiting: 0, isWorking }, 9).hint;
-  expect(hint(true)).toMatch(/Esc interrupt$/);
-  expect(hint(false)).toMatch(/Esc cancel$/);
 });

@@ -1,39 +1,32 @@
 import { Box, Text } from 'ink';
+import type { Choice } from '../../contracts/interact.ts';
 import { plural } from '../../util/text.ts';
 import { dotted } from '../../view/figures.ts';
 import { oneLine } from '../../view/inert.ts';
 import { glyphs, own } from '../../view/wording.ts';
 import type { Prompt } from '../input/prompt.ts';
-import { padded, widest, windowStart } from '../text/list.ts';
+import { fieldText } from '../text/field.ts';
+import { padded, widest, windowOf } from '../text/list.ts';
 import { choiceText } from '../text/question.ts';
-import { clip } from '../text/rows.ts';
-import { Field, type FieldProps } from './field.tsx';
-import { usePen } from './pen.ts';
+import { clip, narrower, type Pen } from '../text/rows.ts';
 
-export interface ChoicesProps {
-  choices: readonly { key?: string; label: string; detail?: string }[];
-  /** Whether a key would answer now. */
-  isLive: boolean;
-  selected?: number;
-  field?: FieldProps;
-  hint: string;
-  /** For a question that is in the scrollback: how many choices show, each on one row. */
-  limit?: number;
-}
-
-const KEY_COLUMNS = 5;
-const GAP = '   ';
-
-/** What else goes on while a question is open. */
-export interface Meanwhile {
+interface ChoicesProps {
+  prompt: Prompt;
+  pen: Pen;
   hasDraft: boolean;
   /** How many of the user's messages are queued. */
   waiting: number;
   /** Esc would stop the agent too. */
   isWorking: boolean;
+  /** For a question that is in the scrollback: how many choices show, each on one row. */
+  limit?: number;
 }
 
-function hintFor(prompt: Prompt, { hasDraft, waiting, isWorking }: Meanwhile): string {
+const KEY_COLUMNS = 5;
+const FIELD_ROWS = 3;
+const GAP = '   ';
+
+function hintFor({ prompt, hasDraft, waiting, isWorking }: ChoicesProps): string {
   const { writing, hasFocus, isQuiet, canTick, pages } = prompt;
   if (writing) return 'Enter send · Esc back';
   if (!hasFocus && (hasDraft || !isQuiet)) return 'Your keys go to the draft. ↑ moves here.';
@@ -44,51 +37,43 @@ function hintFor(prompt: Prompt, { hasDraft, waiting, isWorking }: Meanwhile): s
   return dotted(ways, pages.length > 1 && '←→ other questions', isWorking ? 'Esc interrupt' : 'Esc cancel');
 }
 
-/** `limit` is how many rows the choices may take. */
-export function choicesOf(prompt: Prompt, meanwhile: Meanwhile, limit: number): ChoicesProps {
-  const { choices, pending, writing, page } = prompt;
-  const picked = pending ?? writing?.choice;
-  return {
-    choices: choices.map((choice) => {
-      const { label, detail } = choiceText(choice);
-      const box = page.ticked.has(choice) ? '[x]' : '[ ]';
-      const plain = page.answer?.id === choice.id ? label + glyphs(' ✓') : label;
-      return { key: choice.key, label: choice.canTick ? `${box} ${label}` : plain, detail };
-    }),
-    isLive: prompt.hasFocus || (prompt.isQuiet && !meanwhile.hasDraft),
-    selected: picked ? choices.indexOf(picked) : prompt.selected,
-    field: writing && { label: writing.choice.input ?? '', ...writing.field.draft },
-    hint: own(hintFor(prompt, meanwhile)),
-    limit: prompt.isPrinted ? limit : undefined,
-  };
+function entryOf(choice: Choice, { page }: Prompt) {
+  const { label, detail = '' } = choiceText(choice);
+  const box = page.ticked.has(choice) ? '[x]' : '[ ]';
+  const plain = page.answer?.id === choice.id ? label + glyphs(' ✓') : label;
+  return { choice, label: choice.canTick ? `${box} ${label}` : plain, detail };
 }
 
-export function Choices({ choices, isLive, selected, field, hint, limit }: ChoicesProps) {
-  const { theme, columns } = usePen();
+export function Choices(props: ChoicesProps) {
+  const { prompt, pen, hasDraft, limit } = props;
+  const { theme, columns } = pen;
+  const { choices, current, writing } = prompt;
+  const wouldAnswer = prompt.hasFocus || (prompt.isQuiet && !hasDraft);
+  const entries = choices.map((choice) => entryOf(choice, prompt));
   const room = columns - KEY_COLUMNS - 1;
-  const first = windowStart(selected ?? 0, choices.length, limit ?? choices.length);
-  const labelWidth = widest(choices.filter(({ detail }) => detail).map(({ label }) => label));
-  const hasColumns = labelWidth + GAP.length + widest(choices.map(({ detail = '' }) => detail)) <= room;
-  const rows = choices.slice(first, limit && first + limit).map(({ key, label, detail }, offset) => {
-    const isSelected = first + offset === selected;
-    const paint = isSelected ? theme.accent : isLive ? String : theme.muted;
-    const mark = (isLive ? theme.accent : theme.muted)(oneLine(key ?? '') || ' ');
-    const start = detail && hasColumns ? padded(label, labelWidth) + GAP : `${label}\n`;
+  const labelWidth = widest(entries.filter(({ detail }) => detail).map(({ label }) => label));
+  const hasColumns = labelWidth + GAP.length + widest(entries.map(({ detail }) => detail)) <= room;
+  const shown = limit ? windowOf(entries, current ? choices.indexOf(current) : 0, limit) : entries;
+  const rows = shown.map(({ choice, label, detail }, index) => {
+    const paint = choice === current ? theme.accent : wouldAnswer ? String : theme.muted;
+    const mark = (wouldAnswer ? theme.accent : theme.muted)(oneLine(choice.key ?? '') || ' ');
+    const start = hasColumns ? padded(label, labelWidth) + GAP : `${label}\n`;
     const whole = detail ? paint(start) + theme.muted(detail) : paint(label);
     return (
-      <Box key={first + offset}>
+      <Box key={index}>
         <Box width={KEY_COLUMNS} flexShrink={0}>
-          <Text>{`${isSelected ? theme.accent(glyphs('▸')) : ' '} ${mark}`}</Text>
+          <Text>{`${choice === current ? theme.accent(glyphs('▸')) : ' '} ${mark}`}</Text>
         </Box>
         <Text>{limit ? paint(clip(label, room)) : whole}</Text>
       </Box>
     );
   });
+  const hint = own(hintFor(props));
   return (
     <Box flexDirection="column">
       {rows}
       <Box marginTop={1} marginLeft={2} flexDirection="column">
-        {field && <Field {...field} />}
+        {writing && <Text>{fieldText(writing.field, narrower(pen, 2), FIELD_ROWS)}</Text>}
         <Text>{theme.muted(limit ? clip(hint, columns - 2) : hint)}</Text>
       </Box>
     </Box>

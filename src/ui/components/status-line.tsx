@@ -3,14 +3,12 @@ import stringWidth from 'string-width';
 import type { StatusItem } from '../../contracts/interact.ts';
 import { oneLine } from '../../view/inert.ts';
 import { own } from '../../view/wording.ts';
-import { clip } from '../text/rows.ts';
-import { usePen } from './pen.ts';
+import { clip, type Pen } from '../text/rows.ts';
 
 const SEPARATOR = ' · ';
 
 /** One row. Short of room, it drops items, but never an essential one. */
-export function StatusLine({ items }: { items: readonly StatusItem[] }) {
-  const { theme, columns } = usePen();
+export function StatusLine({ items, pen: { theme, columns } }: { items: readonly StatusItem[]; pen: Pen }) {
   const shown = items
     .map((item) => ({ ...item, text: own(oneLine(item.text)) }))
     .sort((a, b) => a.order - b.order);

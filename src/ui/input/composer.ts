@@ -19,6 +19,7 @@ export class Composer {
   readonly #editor = new Editor();
   readonly #pastes = new Pastes();
   readonly #sources: MenuSources;
+  readonly #onChange: () => void;
   /** The query, which has the box while the history is searched. */
   #search?: Editor;
   /** While going through the history: how far, what that gave, and the draft that waits meanwhile. */
@@ -31,6 +32,7 @@ export class Composer {
 
   constructor(sources: MenuSources, onChange: () => void) {
     this.#sources = sources;
+    this.#onChange = onChange;
     this.menus = new Menus(sources, this.history, onChange);
   }
 
@@ -91,6 +93,7 @@ export class Composer {
   useVim(isOn: boolean): void {
     this.#editor.group(false);
     this.vim = isOn ? new Vim(this.#editor) : undefined;
+    this.#onChange();
   }
 
   /** Puts the unsent drafts of earlier runs into the history. */
@@ -114,14 +117,13 @@ export class Composer {
     if (fate === 'sent') this.history.store?.add(pieces);
     this.#hasOffer = false;
     this.#recall = undefined;
-    this.#editor.reset(draftOf(''));
     this.vim?.reset();
-    this.#closeMenu();
+    this.discard();
   }
 
   /** Empties the box of what was no message. */
   discard(): void {
-    this.#editor.reset(draftOf(''));
+    this.#editor.reset();
     this.#closeMenu();
   }
 
@@ -187,13 +189,6 @@ export class Composer {
     return this.draft.text.trimEnd() !== draft.text.trimEnd();
   }
 
-  /** Says whether the key help was open. */
-  closeHelp(): boolean {
-    const wasOpen = this.isAskingForHelp;
-    if (wasOpen) this.#editor.reset(draftOf(''));
-    return wasOpen;
-  }
-
   /** Follows the draft. A menu that was closed stays so until that changes. */
   updateMenu(): void {
     const { draft } = this;
@@ -225,6 +220,7 @@ export class Composer {
   #set(draft: Draft): void {
     this.#editor.draft = draft;
     if (!this.#search) this.#closeMenu();
+    this.#onChange();
   }
 
   #closeMenu(): void {

@@ -1,5 +1,6 @@
 // Something that waits for the user above the input box. Only the first of several shows.
-import type { Key } from './keys.ts';
+import type { LineField } from './editor.ts';
+import { isCancel, type Key } from './keys.ts';
 
 /** What a dialog needs to know of the input box. */
 export interface DraftState {
@@ -7,10 +8,12 @@ export interface DraftState {
   isOnFirstRow: boolean;
 }
 
-export abstract class Dialog<Result = unknown> {
+export abstract class Dialog<Result = unknown, Purpose = unknown> {
   /** `undefined` if the dialog was dismissed. */
   readonly result: Promise<Result | undefined>;
   isOpen = true;
+  /** A line that has every key until Enter, or until it is cancelled, which gives no text. */
+  writing?: { purpose: Purpose; field: LineField; onEnd(text?: string): void };
   /** Called when it changes by itself, or through one of its fields. */
   onChange = (): void => undefined;
   #promised?: { resolve(result?: Result): void };
@@ -19,13 +22,18 @@ export abstract class Dialog<Result = unknown> {
     this.result = new Promise((resolve) => (this.#promised = { resolve }));
   }
 
-  /** Called each time it is drawn. */
-  show(): void {
-    // Most dialogs do not mind when the user first sees them.
+  /** Gives the keys that are not for it, which go on to the input box. */
+  press(key: Key, draft: DraftState = { isEmpty: true, isOnFirstRow: false }): Key[] {
+    const { writing } = this;
+    if (!writing) return this.take(key, draft);
+    if (key.name === 'enter' || isCancel(key)) {
+      this.writing = undefined;
+      writing.onEnd(isCancel(key) ? undefined : writing.field.text);
+    } else writing.field.edit(key);
+    return [];
   }
 
-  /** Gives the keys that are not for it, which go on to the input box. */
-  abstract press(key: Key, draft: DraftState): Key[];
+  protected abstract take(key: Key, draft: DraftState): Key[];
 
   close(result?: Result): void {
     this.isOpen = false;

@@ -1,21 +1,21 @@
 // A draft under readline's keys, with its kill ring and undo.
-import {
-  CHANGES,
-  cut,
-  DELETIONS,
-  draftOf,
-  insert,
-  KILLS,
-  MOVES,
-  splice,
-  type Draft,
-  type Motion,
-} from './draft.ts';
+import { inert } from '../../view/inert.ts';
+import { draftOf, insert, splice, type Draft, type Motion } from './draft.ts';
 import type { Key } from './keys.ts';
+import { CHANGES, DELETIONS, KILLS, MOVES } from './readline.ts';
+
+type Kind = 'type' | 'delete' | 'kill' | 'yank';
 
 const MOST = { undos: 100, kills: 10 };
 /** Terminals send Ctrl+_ for the other two as well, unless they use an extended protocol. */
 const UNDO_KEYS = ['ctrl+_', 'ctrl+-', 'ctrl+/'];
+
+function cut(draft: Draft, motion: Motion): { rest: Draft; removed: string } {
+  const { text, caret } = draft;
+  const target = motion(draft);
+  const [from, to] = [Math.min(caret, target), Math.max(caret, target)];
+  return { rest: splice(text, from, to), removed: text.slice(from, to) };
+}
 
 export class Editor {
   #draft = draftOf('');
@@ -23,7 +23,7 @@ export class Editor {
   #redos: Draft[] = [];
   #kills: string[] = [];
   /** What the last key did, since a key of the same kind may continue it. */
-  #last?: 'type' | 'delete' | 'kill' | 'yank';
+  #last?: Kind;
   #group?: { isSaved: boolean };
 
   get draft(): Draft {
@@ -36,8 +36,8 @@ export class Editor {
   }
 
   /** Starts afresh, with nothing to undo. */
-  reset(draft: Draft): void {
-    this.#draft = draft;
+  reset(text = ''): void {
+    this.#draft = draftOf(text);
     [this.#undos, this.#redos, this.#last, this.#group] = [[], [], undefined, undefined];
   }
 
@@ -71,7 +71,7 @@ export class Editor {
     else if (name === 'alt+_') this.redo();
   }
 
-  #change(draft: Draft, kind?: 'type' | 'delete' | 'kill' | 'yank'): void {
+  #change(draft: Draft, kind?: Kind): void {
     if (draft.text !== this.#draft.text) {
       const continues =
         this.#group?.isSaved ?? (kind === this.#last && (kind === 'type' || kind === 'delete'));
@@ -109,5 +109,27 @@ export class Editor {
     const [shown = '', ...older] = this.#kills;
     this.#kills = [...older, shown];
     this.#yank(shown.length);
+  }
+}
+
+/** One line of input, for a dialog. */
+export class LineField extends Editor {
+  readonly label: string;
+
+  constructor(label = '', initial = '') {
+    super();
+    this.label = label;
+    this.edit({ name: 'paste', text: initial });
+  }
+
+  get text(): string {
+    return this.draft.text;
+  }
+
+  /** Applies an editing key, and says whether the text changed. */
+  override edit({ name, text }: Key): boolean {
+    const before = this.text;
+    super.edit({ name, text: text && inert(text.replace(/[\r\n\t]+/g, ' ')) });
+    return this.text !== before;
   }
 }

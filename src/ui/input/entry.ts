@@ -4,8 +4,8 @@ import { messageOf } from '../../util/errors.ts';
 import { inert } from '../../view/inert.ts';
 import { Dialog } from './dialog.ts';
 import { splice } from './draft.ts';
-import type { Key } from './keys.ts';
-import { LineField } from './line-field.ts';
+import { LineField } from './editor.ts';
+import { isCancel, type Key } from './keys.ts';
 
 export class EntryDialog extends Dialog<string> {
   readonly entry: Entry;
@@ -21,10 +21,10 @@ export class EntryDialog extends Dialog<string> {
     this.entry = entry;
   }
 
-  press(key: Key): Key[] {
+  protected take(key: Key): Key[] {
     this.generation++;
     this.#isDelegating = false;
-    if (key.name === 'escape' || key.name === 'ctrl+c') this.close();
+    if (isCancel(key)) this.close();
     else if (key.name === 'enter') void this.#submit();
     else if (this.field.edit(key)) this.#noteEdit();
     return [];

@@ -1,7 +1,7 @@
 // Decides what each key means: for a dialog, for the command menu, for the agent, or for the draft.
 import { Composer } from './composer.ts';
 import type { Dialog } from './dialog.ts';
-import type { Key } from './keys.ts';
+import { isCancel, type Key } from './keys.ts';
 import type { Menu, MenuSources } from './menus.ts';
 import { moveByRow } from './viewport.ts';
 
@@ -16,7 +16,7 @@ export interface Actions extends MenuSources {
   /** Withdraws the user's messages that the model has not received yet. */
   takeWaiting(): string[];
   /** Enter with an empty draft, which ends the wait before a retry. */
-  hurry?(): void;
+  hurry(): void;
   exit(): void;
 }
 
@@ -29,6 +29,8 @@ export class Keyboard {
   readonly composer: Composer;
   /** Ctrl+C was just pressed with nothing to stop, and another one exits. */
   isAboutToExit = false;
+  /** Grows with each change of the input box or a dialog. */
+  revision = 0;
   readonly #actions: Actions;
   readonly #onChange: () => void;
   #dialogs: Dialog[] = [];
@@ -38,8 +40,11 @@ export class Keyboard {
 
   constructor(actions: Actions, onChange: () => void) {
     this.#actions = actions;
-    this.#onChange = onChange;
-    this.composer = new Composer(actions, onChange);
+    this.#onChange = () => {
+      this.revision++;
+      onChange();
+    };
+    this.composer = new Composer(actions, this.#onChange);
   }
 
   get dialog(): Dialog | undefined {
@@ -88,7 +93,7 @@ export class Keyboard {
   #pressInSearch(key: Key): boolean {
     const { composer } = this;
     const { name } = key;
-    if (name === 'escape' || name === 'ctrl+c' || name === 'ctrl+g') composer.endSearch(false);
+    if (isCancel(key) || name === 'ctrl+g') composer.endSearch(false);
     else if (name === 'enter' || name === 'tab') composer.endSearch(true);
     else if (name === 'ctrl+r' || name === 'down') composer.menus.move(1);
     else if (name === 'up' || name === 'ctrl+s') composer.menus.move(-1);
@@ -118,9 +123,10 @@ export class Keyboard {
     const isNormal = vim?.mode === 'normal';
     const isRowKey = isNormal && !vim.isMidCommand && key.name === 'text';
     const name = (isRowKey && ROW_KEYS[key.text ?? '']) || key.name;
-    if (name === 'enter' && composer.isEmpty) this.#actions.hurry?.();
+    if (name === 'enter' && composer.isEmpty) this.#actions.hurry();
     else if (name === 'enter') this.#submit('steer');
     else if (name === 'tab') this.#submit('queue');
+    else if (name === 'escape' && composer.isAskingForHelp) composer.discard();
     else if (name === 'escape') this.#escape();
     else if (name === 'ctrl+c') this.#cancel();
     else if (name === 'ctrl+d' && composer.isEmpty) this.#actions.exit();
@@ -140,7 +146,7 @@ export class Keyboard {
   }
 
   #escape(): void {
-    if (this.composer.closeHelp() || this.composer.vim?.escape()) return;
+    if (this.composer.vim?.escape()) return;
     const isSecond = Date.now() - (this.#spareEscapeAt ?? -Infinity) < DOUBLE_ESCAPE_MS;
     const wasSpare = !this.#interrupt();
     this.#spareEscapeAt = wasSpare && !isSecond ? Date.now() : undefined;

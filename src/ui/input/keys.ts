@@ -34,6 +34,8 @@ const CONTROLS: Record<string, string> = {
 const XTERM_KEY = /^\[27;(\d+);(\d+)~$/;
 const UNKNOWN_SEQUENCE = /^\[[?<>]?\d[\d;:]*[a-z~]$/i;
 
+export const isCancel = ({ name }: Key): boolean => name === 'escape' || name === 'ctrl+c';
+
 /** A key's name as help shows it, such as "Ctrl+R" or "Esc Esc". */
 export const keyLabel = (name: string): string =>
   name.length === 1
@@ -67,13 +69,8 @@ export function keysOf(input: string, key: InkKey, isTypeahead = false): Key[] {
     const held = Number(modifiers) - 1;
     const character = String.fromCodePoint(Math.min(Number(code), 0x10ffff)).toWellFormed();
     if (held === 1 && !CONTROLS[character]) return [keyOfRun(character)];
-    return [
-      named(CONTROLS[character] ?? character, {
-        shift: !!(held & 1),
-        meta: !!(held & 2),
-        ctrl: !!(held & 4),
-      }),
-    ];
+    const flags = { shift: !!(held & 1), meta: !!(held & 2), ctrl: !!(held & 4) };
+    return [named(CONTROLS[character] ?? character, flags)];
   }
   if (UNKNOWN_SEQUENCE.test(input)) return [];
   // Nobody types on after Enter within one read: this is a paste in a terminal that does not mark them.

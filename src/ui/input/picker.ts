@@ -1,24 +1,16 @@
 // The state of an open picker. The user opened it, so it takes every key at once.
-import type {
-  Picked,
-  Picker,
-  PickerAction,
-  PickerEntry,
-  PickerPage,
-  Preview,
-  Selection,
-} from '../../contracts/picker.ts';
+import type { Picked, Picker, PickerAction, PickerPage, Preview, Selection } from '../../contracts/picker.ts';
 import { messageOf } from '../../util/errors.ts';
 import { Dialog } from './dialog.ts';
-import type { Key } from './keys.ts';
-import { LineField } from './line-field.ts';
+import { LineField } from './editor.ts';
+import { isCancel, type Key } from './keys.ts';
 
 const FIRST_LIMIT = 50;
 const STEPS: Record<string, number> = { up: -1, down: 1, pageup: -10, pagedown: 10 };
 
 const within = (length: number, index: number) => Math.max(0, Math.min(length - 1, index));
 
-export class PickerDialog extends Dialog<Picked> {
+export class PickerDialog extends Dialog<Picked, PickerAction> {
   page?: PickerPage;
   selected = 0;
   preview?: Preview;
@@ -26,8 +18,6 @@ export class PickerDialog extends Dialog<Picked> {
   row?: number;
   problem?: string;
   readonly search?: LineField;
-  /** An action that waits for its text. */
-  writing?: { action: PickerAction; field: LineField };
   readonly #picker: Picker;
   /** For each entry, what the user has ticked or unticked. */
   readonly #ticks = new Map<string, Map<string, boolean>>();
@@ -41,11 +31,11 @@ export class PickerDialog extends Dialog<Picked> {
   constructor(picker: Picker) {
     super();
     this.#picker = picker;
-    if (picker.hasSearch) this.search = new LineField();
+    if (picker.hasSearch) this.search = new LineField('Search');
     this.#list(picker.start);
   }
 
-  get entry(): PickerEntry | undefined {
+  get entry() {
     return this.page?.entries[this.selected];
   }
 
@@ -58,20 +48,16 @@ export class PickerDialog extends Dialog<Picked> {
     return !this.search && (this.preview?.rows ?? []).some(({ isTicked }) => isTicked !== undefined);
   }
 
-  press(key: Key): Key[] {
-    const name = key.name === 'text' && !this.search ? (key.text ?? '') : key.name;
+  protected take(key: Key): Key[] {
+    const name = key.name === 'text' && !this.search && key.text?.length === 1 ? key.text : key.name;
     const action = this.#picker.actions.find(({ key: own }) => own === name);
-    const isCancel = name === 'escape' || name === 'ctrl+c';
     const step = STEPS[name];
     this.problem = undefined;
-    if (this.writing) {
-      const { action: waiting, field } = this.writing;
-      if (name === 'enter') this.#act(waiting, field.text);
-      if (name === 'enter' || isCancel) this.writing = undefined;
-      else field.edit(key);
-    } else if (isCancel) this.close();
-    else if (action?.input !== undefined) this.writing = this.entry && { action, field: new LineField() };
-    else if (action) this.#act(action);
+    if (isCancel(key)) this.close();
+    else if (action?.input !== undefined) {
+      const onEnd = (text?: string) => text !== undefined && this.#act(action, text);
+      this.writing = this.entry && { purpose: action, field: new LineField(action.input), onEnd };
+    } else if (action) this.#act(action);
     else if (step) this.#move(step);
     else if (this.search?.edit(key)) this.#list();
     else if (name === 'right' && this.canTick) this.row ??= 0;
@@ -85,7 +71,7 @@ export class PickerDialog extends Dialog<Picked> {
   }
 
   searchFor(text: string): void {
-    this.search?.reset({ text, caret: text.length });
+    this.search?.reset(text);
     this.#list();
   }
 
@@ -167,10 +153,8 @@ export class PickerDialog extends Dialog<Picked> {
   #show(page: PickerPage, selectedId?: string): void {
     const before = this.entry?.id;
     this.page = page;
-    this.selected = Math.max(
-      0,
-      page.entries.findIndex(({ id }) => id === selectedId),
-    );
+    const index = page.entries.findIndex(({ id }) => id === selectedId);
+    this.selected = Math.max(0, index);
     if (this.entry?.id === before) this.#loadPreview();
     else this.#look();
     this.onChange();

@@ -2,10 +2,8 @@
 import { ALONE_MS, QUIET_MS, type Answer, type Choice, type Question } from '../../contracts/interact.ts';
 import { dotted } from '../../view/figures.ts';
 import { Dialog, type DraftState } from './dialog.ts';
+import { LineField } from './editor.ts';
 import type { Key } from './keys.ts';
-import { LineField } from './line-field.ts';
-
-export { ALONE_MS, QUIET_MS };
 
 const TURNS: Record<string, number> = { left: -1, right: 1 };
 
@@ -15,7 +13,6 @@ interface Page {
   ticked: Set<Choice>;
   fields: Map<Choice, LineField>;
   answer?: Answer;
-  isPrinted?: boolean;
 }
 
 function pageOf(question: Question, index: number, { length }: readonly Question[]): Page {
@@ -28,17 +25,15 @@ function pageOf(question: Question, index: number, { length }: readonly Question
 }
 
 /** Its result is the answer that was given last. */
-export class Prompt extends Dialog<Answer> {
+export class Prompt extends Dialog<Answer, Choice> {
   readonly pages: readonly Page[];
   page: Page;
   isQuiet = false;
   /** The user came here with an arrow key, so keys are meant for the prompt. */
   hasFocus = false;
-  selected?: number;
+  #selected?: number;
   /** Picked by its key, but the key may yet turn out to start a word. */
-  pending?: Choice;
-  /** Picked, and its text is being typed. */
-  writing?: { choice: Choice; field: LineField };
+  #pending?: Choice;
   #timer?: NodeJS.Timeout;
 
   constructor(...questions: [Question, ...Question[]]) {
@@ -64,22 +59,18 @@ export class Prompt extends Dialog<Answer> {
     return this.pages.flatMap(({ answer }) => answer ?? []);
   }
 
-  /** The question was too tall, and is in the scrollback. */
-  get isPrinted(): boolean {
-    return this.page.isPrinted === true;
+  /** The choice that is marked. */
+  get current(): Choice | undefined {
+    return this.#pending ?? this.writing?.purpose ?? this.choices[this.#selected ?? -1];
   }
 
-  set isPrinted(isPrinted: boolean) {
-    this.page.isPrinted = isPrinted;
-  }
-
-  override show(): void {
+  /** Called each time it is drawn. */
+  show(): void {
     if (!this.#timer) this.#awaitQuiet();
   }
 
-  press(key: Key, draft: DraftState): Key[] {
-    if (this.writing) return this.#write(key, this.writing.choice, this.writing.field);
-    if (this.pending) return this.#pressWhilePending(key, this.pending);
+  protected take(key: Key, draft: DraftState): Key[] {
+    if (this.#pending) return this.#pressWhilePending(key, this.#pending);
     const isReady = this.isQuiet && draft.isEmpty;
     const choice = key.name === 'text' ? this.choices.find(({ key: own }) => own === key.text) : undefined;
     const turn = this.pages.length > 1 && TURNS[key.name];
@@ -87,9 +78,9 @@ export class Prompt extends Dialog<Answer> {
     else if (this.hasFocus) return this.#pressWithFocus(key, choice);
     else if (key.name === 'up' && draft.isOnFirstRow) this.hasFocus = true;
     else if ((key.name === 'down' || this.#isTick(key)) && isReady)
-      [this.hasFocus, this.selected] = [true, 0];
+      [this.hasFocus, this.#selected] = [true, 0];
     else if (choice && isReady) {
-      this.pending = choice;
+      this.#pending = choice;
       this.#after(ALONE_MS, () => this.#pick(choice));
     } else return this.#leave(key);
     return [];
@@ -110,13 +101,6 @@ export class Prompt extends Dialog<Answer> {
     return name === 'text' && text === ' ' && this.canTick;
   }
 
-  #write(key: Key, { id }: Choice, field: LineField): Key[] {
-    if (key.name === 'escape' || key.name === 'ctrl+c') this.#leave();
-    else if (key.name === 'enter') this.#answer({ id, text: field.text.trimEnd() });
-    else field.edit(key);
-    return [];
-  }
-
   #pressWhilePending(key: Key, pending: Choice): Key[] {
     // Many people press Enter after "y". That neither hurries the answer nor sends a letter to the model.
     if (key.name === 'enter') return [];
@@ -126,14 +110,14 @@ export class Prompt extends Dialog<Answer> {
 
   #pressWithFocus(key: Key, choice?: Choice): Key[] {
     const { length } = this.choices;
-    const current = this.choices[this.selected ?? -1];
+    const { current } = this;
     if (choice) this.#pick(choice);
     else if (key.name === 'enter') this.#confirm(current);
     else if (this.#isTick(key)) {
       if (current?.canTick) this.#pick(current);
-    } else if (key.name === 'up') this.selected = Math.max(0, (this.selected ?? length) - 1);
-    else if (key.name === 'down' && this.selected === length - 1) this.#leave();
-    else if (key.name === 'down') this.selected = (this.selected ?? -1) + 1;
+    } else if (key.name === 'up') this.#selected = Math.max(0, (this.#selected ?? length) - 1);
+    else if (key.name === 'down' && this.#selected === length - 1) this.#leave();
+    else if (key.name === 'down') this.#selected = (this.#selected ?? -1) + 1;
     else return this.#leave(key);
     return [];
   }
@@ -150,16 +134,17 @@ export class Prompt extends Dialog<Answer> {
 
   #pick(choice: Choice): void {
     const { ticked, fields } = this.page;
-    this.pending = undefined;
+    this.#pending = undefined;
     if (choice.canTick) {
       if (!ticked.delete(choice)) ticked.add(choice);
-      [this.hasFocus, this.selected] = [true, this.choices.indexOf(choice)];
+      [this.hasFocus, this.#selected] = [true, this.choices.indexOf(choice)];
     } else if (choice.input === undefined) this.#answer({ id: choice.id });
     else {
-      const field = fields.get(choice) ?? new LineField();
-      if (!fields.has(choice)) field.edit({ name: 'paste', text: choice.initial ?? '' });
+      const field = fields.get(choice) ?? new LineField(choice.input, choice.initial);
+      const onEnd = (text?: string) =>
+        text === undefined ? this.#leave() : this.#answer({ id: choice.id, text: text.trimEnd() });
       fields.set(choice, field);
-      this.writing = { choice, field };
+      this.writing = { purpose: choice, field, onEnd };
     }
   }
 
@@ -174,16 +159,14 @@ export class Prompt extends Dialog<Answer> {
 
   #turnTo(page?: Page): void {
     if (!page) return;
-    // It may have scrolled out of sight by the time the user is back.
-    this.isPrinted = false;
     this.page = page;
-    this.selected = this.writing = undefined;
+    this.#selected = undefined;
   }
 
   /** Gives the keyboard, and `keys`, back to the input box. */
   #leave(...keys: Key[]): Key[] {
     this.hasFocus = false;
-    this.selected = this.pending = this.writing = undefined;
+    this.#selected = this.#pending = undefined;
     this.#awaitQuiet();
     return keys;
   }

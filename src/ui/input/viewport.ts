@@ -1,26 +1,56 @@
 // The rows near the caret. No others are wrapped, so a key costs the same in a draft of any size.
 import stringWidth from 'string-width';
 import { graphemes } from '../text/graphemes.ts';
-import {
-  draftRows,
-  lineEnd,
-  lineStart,
-  outsideMark,
-  rowOfCaret,
-  type Draft,
-  type DraftRow,
-} from './draft.ts';
+import { lineEnd, lineStart, outsideMark, type Draft } from './draft.ts';
+
+interface DraftRow {
+  start: number;
+  text: string;
+}
 
 /** A longer line is wrapped in pieces of about this length, each of which starts a row. */
 const PIECE = 1500;
-const MOST_KEPT = 64;
+const MOST = { widths: 10_000, pieces: 64 };
+const widths = new Map<string, number>();
 /** Outside the Latin script, wrapping a piece takes milliseconds, and a key changes few of them. */
 const kept = new Map<string, DraftRow[]>();
+
+function widthOf(character: string): number {
+  if (widths.size > MOST.widths) widths.clear();
+  const width = widths.get(character) ?? stringWidth(character);
+  widths.set(character, width);
+  return width;
+}
+
+/** Wraps between words where it can, dropping nothing, so that every offset has its place in a row. */
+function draftRows(text: string, columns: number): DraftRow[] {
+  let row = { start: 0, text: '' };
+  let width = 0;
+  const rows = [row];
+  for (const character of graphemes(text.replaceAll('\t', ' '))) {
+    if (character === '\n') {
+      rows.push((row = { start: row.start + row.text.length + 1, text: '' }));
+      width = 0;
+      continue;
+    }
+    const cells = widthOf(character);
+    while (row.text && width + cells > columns) {
+      const kept = row.text.lastIndexOf(' ') + 1 || row.text.length;
+      const next = { start: row.start + kept, text: row.text.slice(kept) };
+      row.text = row.text.slice(0, kept);
+      rows.push((row = next));
+      width = graphemes(row.text).reduce((sum, each) => sum + widthOf(each), 0);
+    }
+    row.text += character;
+    width += cells;
+  }
+  return rows;
+}
 
 function wrap(piece: string, columns: number, start: number): DraftRow[] {
   const key = `${columns} ${piece}`;
   const rows = kept.get(key) ?? draftRows(piece, columns);
-  if (kept.size > MOST_KEPT) kept.clear();
+  if (kept.size > MOST.pieces) kept.clear();
   kept.set(key, rows);
   return rows.map((row) => ({ ...row, start: start + row.start }));
 }
@@ -34,11 +64,7 @@ function pieceAt(text: string, caret: number, columns: number) {
   let from = first + size * Math.floor(Math.max(0, Math.min(caret, last - 1) - first) / size);
   if (from + size < last && edge(from + size) <= caret) from += size;
   const [start, end] = [edge(from), edge(from + size)];
-  return {
-    start,
-    next: end === last ? end + 1 : end,
-    rows: wrap(text.slice(start, end), columns, start),
-  };
+  return { start, next: end === last ? end + 1 : end, rows: wrap(text.slice(start, end), columns, start) };
 }
 
 /** The caret's row, which is at `index`, and at least `reach` rows on each side as far as the draft has them. */
@@ -46,7 +72,7 @@ export function rowsAround({ text, caret }: Draft, columns: number, reach: numbe
   const own = pieceAt(text, caret, columns);
   const rows = own.rows;
   let { start, next } = own;
-  let index = rowOfCaret(rows, caret);
+  let index = rows.findLastIndex((row) => row.start <= caret);
   while (index < reach && start > 0) {
     const before = pieceAt(text, start - 1, columns);
     rows.unshift(...before.rows);

@@ -5,7 +5,7 @@ import { dotted } from '../../view/figures.ts';
 import { bodyLines } from '../../view/bodies.ts';
 import { inert, oneLine } from '../../view/inert.ts';
 import { glyphs, manner, own } from '../../view/wording.ts';
-import { hintOf, type SessionState } from '../arrange.ts';
+import { hintOf, type SessionState } from '../hint.ts';
 import { EntryDialog } from '../input/entry.ts';
 import type { Keyboard } from '../input/keyboard.ts';
 import { keyLabel, type Key } from '../input/keys.ts';
@@ -146,7 +146,7 @@ export class Linear {
     this.#keys.reminder = undefined;
     const news = [...this.#news({ ...topics, ...ofDialog }), ...(reminder ? [own(reminder)] : [])];
     this.#teletype.print([...history, ...news], this.#line(isBusy));
-    dialog?.show();
+    if (dialog instanceof Prompt) dialog.show();
   }
 
   async #dialogTopics(isAtWork: boolean, pen: Pen): Promise<Topics> {
@@ -172,7 +172,7 @@ export class Linear {
 
   #line(isBusy: boolean): TypedLine | undefined {
     const { dialog, composer } = this.#keyboard;
-    const labelled = (label = '', draft = composer.draft) => ({
+    const labelled = (label: string, draft = composer.draft) => ({
       ...draft,
       label: `${own(oneLine(label))}: `,
     });
@@ -181,14 +181,9 @@ export class Linear {
       const text = entry.isSecret ? glyphs('•').repeat(field.text.length) : field.text;
       return dialog.checking ? undefined : labelled(entry.label, { ...field.draft, text });
     }
-    if (dialog instanceof PickerDialog) {
-      const { action, field = this.#keys.field } = dialog.writing ?? {};
-      return labelled(action?.input ?? 'Choice', field.draft);
-    }
-    if (dialog instanceof Prompt) {
-      if (dialog.writing) return labelled(dialog.writing.choice.input, dialog.writing.field.draft);
-      if (this.#keys.isFor(dialog)) return labelled('Choice');
-    }
+    const field = dialog?.writing?.field ?? (dialog instanceof PickerDialog && this.#keys.field);
+    if (field) return labelled(field.label, field.draft);
+    if (dialog instanceof Prompt && this.#keys.isFor(dialog)) return labelled('Choice');
     if (composer.isSearching) return labelled('Search history');
     if ((isBusy || dialog) && composer.isEmpty) return undefined;
     return manner.isSpoken ? labelled('You') : { ...composer.draft, label: glyphs('› ') };

@@ -59,12 +59,8 @@ export class Teletype {
     if (!this.#fits(old)) return `\n${after}${toCaret}`;
     const characters = graphemes(before);
     const others = graphemes(after.slice(0, before.length + 1));
-    const kept = characters
-      .slice(
-        0,
-        characters.findIndex((each, index) => each !== others[index]),
-      )
-      .join('');
+    const firstChange = characters.findIndex((each, index) => each !== others[index]);
+    const kept = characters.slice(0, firstChange).join('');
     const rest = after.slice(kept.length);
     const blanks = fits ? ' '.repeat(Math.max(0, stringWidth(before) - stringWidth(after))) : '';
     return tail + back(before.slice(kept.length)) + rest + blanks + back(blanks) + toCaret;

@@ -1,13 +1,11 @@
 // Questions and pickers that take a typed answer and Enter, where nothing can show a moving selection.
 import type { Choice, Question } from '../../contracts/interact.ts';
+import { LineField } from '../input/editor.ts';
 import type { Keyboard } from '../input/keyboard.ts';
 import type { Key } from '../input/keys.ts';
-import { LineField } from '../input/line-field.ts';
 import { PickerDialog } from '../input/picker.ts';
 import { Prompt } from '../input/prompt.ts';
 
-const ENTER = { name: 'enter' };
-const EMPTY_DRAFT = { isEmpty: true, isOnFirstRow: false };
 /** After these, the line is not one that was typed in answer. */
 const DISARMING = ['enter', 'tab', 'paste', 'up', 'down', 'ctrl+p', 'ctrl+n', 'ctrl+r', 'ctrl+y'];
 const PICKER_KEYS = ['escape', 'ctrl+c', 'up', 'down', 'pageup', 'pagedown'];
@@ -16,7 +14,7 @@ export const typedKey = ({ key }: Choice, index: number): string => key ?? Strin
 
 export class TypedKeys {
   /** The line that is typed for a picker. */
-  readonly field = new LineField();
+  readonly field = new LineField('Choice');
   /** Something to tell the user, once. */
   reminder?: string;
   readonly #keyboard: Keyboard;
@@ -48,19 +46,15 @@ export class TypedKeys {
       return;
     }
     if (key.name === 'enter') this.reminder = 'That was no answer. The question is still waiting.';
-    prompt.press({ name: 'none' }, EMPTY_DRAFT);
+    prompt.press({ name: 'none' });
     this.#keyboard.press(key, columns, { skipsDialog: true });
   }
 
   /** Says whether the draft names a choice, or several that can be ticked. */
   #answer(prompt: Prompt): boolean {
     const keys = prompt.choices.map(typedKey);
-    const words = new Set(
-      this.#keyboard.composer.message
-        .trim()
-        .toLowerCase()
-        .split(/[\s,]+/),
-    );
+    const line = this.#keyboard.composer.message.trim().toLowerCase();
+    const words = new Set(line.split(/[\s,]+/));
     const picked = prompt.choices.filter((_, index) => words.has(keys[index]?.toLowerCase() ?? ''));
     if (picked.length !== words.size || picked.filter(({ canTick }) => !canTick).length > 1) return false;
     if (picked.length > 1 && !prompt.canTick) return false;
@@ -75,10 +69,9 @@ export class TypedKeys {
       return;
     }
     const line = this.field.text.trim();
-    this.field.reset({ text: '', caret: 0 });
+    this.field.reset();
     const box = /^x ?(\d+)$/.exec(line)?.[1];
-    if (key.name !== 'enter') picker.press(key);
-    else if (!line) picker.press(ENTER);
+    if (key.name !== 'enter' || !line) picker.press(key);
     else if (/^\d+$/.test(line) && picker.page?.entries[Number(line) - 1]) picker.select(Number(line) - 1);
     else if (box && picker.canTick) picker.tick(Number(box) - 1);
     else if (picker.search) picker.searchFor(line);

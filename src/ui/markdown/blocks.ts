@@ -1,7 +1,7 @@
 // Whole Markdown blocks as rows.
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import { glyphs, manner, own } from '../../view/wording.ts';
-import { wrapExactly, wrapWords, type Pen } from '../text/rows.ts';
+import { narrower, wrapExactly, wrapWords, type Pen } from '../text/rows.ts';
 import { loadSyntax, paintCode } from '../text/syntax.ts';
 import { paintInline } from './inline.ts';
 import { renderTable } from './table.ts';
@@ -20,7 +20,6 @@ const RULE_WIDTH = 40;
 
 export const languageOf = (info = ''): string => /^[\w+#]*/.exec(info.trim())?.[0] ?? '';
 
-const narrower = (pen: Pen, by: number): Pen => ({ ...pen, columns: pen.columns - by });
 const asWritten = (source: string, { columns }: Pen) => wrapExactly(source.trimEnd(), columns);
 
 async function codeRows({ text, lang = '' }: Tokens.Code, { theme }: Pen): Promise<Row[]> {

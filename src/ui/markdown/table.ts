@@ -1,19 +1,18 @@
 import type { Tokens } from 'marked';
 import stringWidth from 'string-width';
 import { glyphs, manner } from '../../view/wording.ts';
+import { widest } from '../text/list.ts';
 import { wrapWords, type Pen } from '../text/rows.ts';
 import { paintInline } from './inline.ts';
 
 const GAP = '  ';
 
 const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
-const widest = (texts: readonly string[]) =>
-  texts.reduce((most, text) => Math.max(most, stringWidth(text)), 1);
 
 /** Narrows the widest columns until all fit. Gives `undefined` if words would have to split. */
 function columnWidths(columns: readonly string[][], room: number): number[] | undefined {
   const natural = columns.map(widest);
-  const least = columns.map((cells) => widest(cells.flatMap((cell) => cell.split(' '))));
+  const least = columns.map((cells) => widest(cells.flatMap((cell) => cell.split(' '))) || 1);
   for (let limit = room; limit > 0; limit--) {
     const widths = natural.map((width, index) => Math.max(Math.min(width, limit), least[index] ?? 1));
     if (sum(widths) <= room) return widths;

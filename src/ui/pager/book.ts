@@ -4,9 +4,9 @@ import { messageOf } from '../../util/errors.ts';
 import { plural } from '../../util/text.ts';
 import { changeSpans } from '../../view/describe.ts';
 import { oneLine } from '../../view/inert.ts';
-import { clipped, ownSpan, pathSpan, span, type Line } from '../../view/line.ts';
+import { clipped, ownSpan, pathSpan, span } from '../../view/line.ts';
 import { own } from '../../view/wording.ts';
-import { windowStart } from '../text/list.ts';
+import { windowOf } from '../text/list.ts';
 import { rowsOf, type Pen } from '../text/rows.ts';
 import { bodySections } from './sections.ts';
 import type { Section } from './sheet.ts';
@@ -92,14 +92,11 @@ export class FileBook implements Book {
     if (files.length === 0) return { after: labels.join('  '), rows: [] };
     const sum = (side: 'added' | 'removed') => files.reduce((total, file) => total + (file[side] ?? 0), 0);
     const size = Math.max(1, Math.min(MOST_FILE_ROWS, Math.floor(height / 6)));
-    const first = windowStart(this.#file, files.length, size);
-    const lines = files
-      .slice(first, first + size)
-      .map(({ path, change, added = 0, removed = 0 }, offset): Line => {
-        const tone = first + offset === this.#file ? 'accent' : undefined;
-        const gutter = span(`${tone ? '▸' : ' '} ${LETTERS[change]} `, tone ?? 'muted');
-        return clipped(gutter, pathSpan(oneLine(path), tone), ...changeSpans({ added, removed }));
-      });
+    const lines = windowOf(files, this.#file, size).map((file) => {
+      const tone = file === files[this.#file] ? 'accent' : undefined;
+      const gutter = span(`${tone ? '▸' : ' '} ${LETTERS[file.change]} `, tone ?? 'muted');
+      return clipped(gutter, pathSpan(oneLine(file.path), tone), ...changeSpans(file));
+    });
     const count =
       files.length > size ? `file ${this.#file + 1} of ${files.length}` : plural(files.length, 'file');
     const total = clipped(

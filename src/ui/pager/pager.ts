@@ -4,36 +4,21 @@ import { messageOf } from '../../util/errors.ts';
 import { plural } from '../../util/text.ts';
 import { oneLine } from '../../view/inert.ts';
 import { glyphs, own } from '../../view/wording.ts';
+import { QUESTION_WAITS } from '../hint.ts';
 import { Dialog } from '../input/dialog.ts';
+import { LineField } from '../input/editor.ts';
 import type { Key } from '../input/keys.ts';
-import { LineField } from '../input/line-field.ts';
+import { fieldText } from '../text/field.ts';
 import { graphemes } from '../text/graphemes.ts';
-import { fieldRow } from '../text/picker.ts';
-import { clip, wrapParts, type Pen } from '../text/rows.ts';
+import { clip, keyRows, type Pen } from '../text/rows.ts';
 import type { Book } from './book.ts';
 import { withMatches } from './matches.ts';
 import { Sheet, type Row, type SearchStart } from './sheet.ts';
 
-export interface PagerOptions {
-  title: string;
-  book: Book;
-  pen: Pen;
-}
-
 const CLOSERS = ['q', 'escape', 'ctrl+c', 'ctrl+o'];
-/** In rows, and in windows. */
-const STEPS = new Map([...each(['up', 'k'], -1), ...each(['down', 'j', 'enter'], 1)]);
-const LEAPS = new Map([
-  ...each(['pageup', 'b', 'ctrl+b'], -1),
-  ...each(['pagedown', ' ', 'ctrl+f'], 1),
-  ...each(['u', 'ctrl+u'], -0.5),
-  ...each(['d', 'ctrl+d'], 0.5),
-]);
-const WAITING = 'A question is waiting. Close this to answer it.';
-
-function each(keys: readonly string[], distance: number): [string, number][] {
-  return keys.map((key) => [key, distance]);
-}
+const ROW_STEPS: Record<string, number> = { up: -1, k: -1, down: 1, j: 1, enter: 1 };
+const WINDOW_STEPS: Record<string, number> = { pageup: -1, b: -1, u: -0.5, d: 0.5, pagedown: 1, ' ': 1 };
+const SYNONYMS: Record<string, string> = { 'ctrl+b': 'b', 'ctrl+u': 'u', 'ctrl+d': 'd', 'ctrl+f': ' ' };
 
 export class Pager extends Dialog<never> {
   /** For the draft. */
@@ -46,12 +31,11 @@ export class Pager extends Dialog<never> {
   #shown: { rows: Row[]; focus: number } = { rows: [], focus: 0 };
   /** Keys act in order, and some must wait for a page to load. */
   #work: Promise<unknown> = Promise.resolve();
-  #writing?: { purpose: 'Search' | 'Comment'; field: LineField };
   #query = '';
   #note = '';
   #pendingComments = 0;
 
-  constructor({ title, book, pen }: PagerOptions) {
+  constructor(title: string, book: Book, pen: Pen) {
     super();
     this.#title = own(oneLine(title));
     this.#book = book;
@@ -59,20 +43,23 @@ export class Pager extends Dialog<never> {
     this.#then(() => this.#load());
   }
 
-  press(key: Key): Key[] {
-    if (!this.isOpen) return [];
-    // One read may hold several keys.
-    const letters = key.name === 'text' ? graphemes(key.text ?? '') : [];
-    if (letters.length > 1) return letters.flatMap((text) => this.press({ name: 'text', text }));
-    const name = letters[0] ?? key.name;
-    this.#note = '';
-    if (this.#writing) this.#write(key, this.#writing);
-    else if (CLOSERS.includes(name)) this.#leave();
-    else if (name === '/') this.#writing = { purpose: 'Search', field: new LineField() };
-    else if (name === 'c' && this.#book.takesComments)
-      this.#writing = { purpose: 'Comment', field: new LineField() };
-    else this.#then(() => this.#move(name));
+  /** One read may hold several keys. */
+  override press(key: Key): Key[] {
+    const keys = key.name === 'text' ? graphemes(key.text ?? '').map((text) => ({ ...key, text })) : [key];
+    for (const each of keys) if (this.isOpen) super.press(each);
     this.onChange();
+    return [];
+  }
+
+  protected take(key: Key): Key[] {
+    const name = (key.name === 'text' && key.text) || key.name;
+    this.#note = '';
+    // A comment may still wait for the keys before it.
+    if (CLOSERS.includes(name) && this.#pendingComments > 0) this.#then(() => this.close());
+    else if (CLOSERS.includes(name)) this.close();
+    else if (name === '/') this.#ask('Search', (query) => this.#searchFor(query));
+    else if (name === 'c' && this.#book.takesComments) this.#ask('Comment', (text) => this.#comment(text));
+    else this.#then(() => this.#move(name));
     return [];
   }
 
@@ -83,7 +70,7 @@ export class Pager extends Dialog<never> {
     const title = [theme.strong(this.#title), after ?? this.#progress(pen)].filter(Boolean);
     const head = [title.join(theme.muted(glyphs(' · '))), ...list, theme.muted(glyphs('─').repeat(columns))];
     const foot = [
-      isAwaited ? theme.warning(`? ${own(WAITING)}`) : theme.muted(own(this.#note)),
+      isAwaited ? theme.warning(`? ${own(QUESTION_WAITS)}`) : theme.muted(own(this.#note)),
       ...this.#keyRows(pen),
     ];
     const room = Math.max(1, height - head.length - foot.length);
@@ -102,12 +89,6 @@ export class Pager extends Dialog<never> {
     return [...head, ...body, ...foot].map((row) => clip(row, columns));
   }
 
-  /** A comment may still wait for the keys before it. */
-  #leave(): void {
-    if (this.#pendingComments > 0) this.#then(() => this.close());
-    else this.close();
-  }
-
   #progress({ theme }: Pen): string | undefined {
     const { stop = 0, stops = 0 } = this.#sheet?.progress ?? {};
     const { stopName } = this.#book;
@@ -115,7 +96,7 @@ export class Pager extends Dialog<never> {
   }
 
   #keyRows(pen: Pen): string[] {
-    if (this.#writing) return [fieldRow(this.#writing.purpose, this.#writing.field, pen)];
+    if (this.writing) return [fieldText(this.writing.field, pen)];
     const { keys = ['↑↓ scroll'], stopName, takesComments } = this.#book;
     const parts = [
       ...keys,
@@ -124,29 +105,29 @@ export class Pager extends Dialog<never> {
       ...(takesComments ? ['c comment in draft'] : []),
       'q close',
     ];
-    return wrapParts(parts.map(own), pen.columns).map((row) => pen.theme.muted(row));
+    return keyRows(parts, pen);
   }
 
-  #write(key: Key, { purpose, field }: { purpose: string; field: LineField }): void {
-    if (!['enter', 'escape', 'ctrl+c'].includes(key.name)) return void field.edit(key);
-    this.#writing = undefined;
-    const text = field.text.trim();
-    if (key.name !== 'enter') return;
-    if (purpose === 'Search') {
-      this.#query = text;
-      this.#then(() => this.#search(this.#book.startsAtEnd ? -1 : 1, 'focus'));
-    } else if (text) {
-      this.#pendingComments++;
-      this.#then(() => this.#comment(text));
-    }
+  #ask(label: string, use: (text: string) => void): void {
+    const onEnd = (text?: string) => text !== undefined && use(text.trim());
+    this.writing = { purpose: label, field: new LineField(label), onEnd };
+  }
+
+  #searchFor(query: string): void {
+    this.#query = query;
+    this.#then(() => this.#search(this.#book.startsAtEnd ? -1 : 1, 'focus'));
   }
 
   #comment(text: string): void {
-    this.#pendingComments--;
-    const { rows, focus } = this.#shown;
-    const origin = rows.slice(focus).find((row) => row.origin)?.origin;
-    this.comments.push(origin ? `${origin}: ${text}` : text);
-    this.#note = `${plural(this.comments.length, 'comment')} for the draft`;
+    if (!text) return;
+    this.#pendingComments++;
+    this.#then(() => {
+      const { rows, focus } = this.#shown;
+      const origin = rows.slice(focus).find((row) => row.origin)?.origin;
+      this.#pendingComments--;
+      this.comments.push(origin ? `${origin}: ${text}` : text);
+      this.#note = `${plural(this.comments.length, 'comment')} for the draft`;
+    });
   }
 
   async #load(): Promise<void> {
@@ -159,7 +140,7 @@ export class Pager extends Dialog<never> {
 
   async #move(key: string): Promise<void> {
     const sheet = this.#sheet;
-    const [step, leap] = [STEPS.get(key), LEAPS.get(key)];
+    const [step, leap] = [ROW_STEPS[key], WINDOW_STEPS[SYNONYMS[key] ?? key]];
     if (this.#book.turn?.(key)) await this.#load();
     else if (step) await (this.#book.takesComments ? sheet?.moveFocus(step) : sheet?.scroll(step));
     else if (leap) await sheet?.scroll(Math.round(leap * this.#height));

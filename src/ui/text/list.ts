@@ -7,15 +7,17 @@ import { clip, type Pen } from './rows.ts';
 
 const GAP = '   ';
 
-/** Where a window of `size` entries starts so that it shows the entry at `index`. */
-export const windowStart = (index: number, length: number, size: number): number =>
-  Math.max(0, Math.min(index - (size >> 1), length - size));
+/** At most `size` entries, with the one at `index` as near to their middle as it can be. */
+export function windowOf<Entry>(entries: readonly Entry[], index: number, size: number): Entry[] {
+  const first = Math.max(0, Math.min(index - (size >> 1), entries.length - size));
+  return entries.slice(first, first + size);
+}
 
 export const padded = (text: string, width: number): string =>
   text + ' '.repeat(Math.max(0, width - stringWidth(text)));
 
 export const widest = (texts: readonly string[]): number =>
-  Math.max(0, ...texts.map((text) => stringWidth(text)));
+  texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
 
 export function highlighted(line: string | Highlighted, { theme }: Pen): string {
   if (typeof line === 'string') return oneLine(line);
@@ -32,8 +34,7 @@ export function listRows(
   pen: Pen,
 ): string[] {
   const { theme, columns } = pen;
-  const first = windowStart(selected, entries.length, height);
-  const shown = entries.slice(first, first + height);
+  const shown = windowOf(entries, selected, height);
   const labels = shown.map(({ label }) => highlighted(label, pen));
   const cells = shown.map(({ details = [] }) => details.map((detail) => own(oneLine(detail))));
   const columnWidth = (column: number) => widest(cells.map((row) => row[column] ?? ''));
@@ -47,7 +48,7 @@ export function listRows(
   const width = Math.min(widest(labels), Math.max(columns >> 1, columns - widest(details) - 5));
   return labels.map((label, offset) => {
     const cell = clip(label, width);
-    const start = first + offset === selected ? theme.accent(glyphs('▸ ') + cell) : `  ${cell}`;
+    const start = shown[offset] === entries[selected] ? theme.accent(glyphs('▸ ') + cell) : `  ${cell}`;
     const detail = details[offset];
     return clip(detail ? padded(start, width + 2) + GAP + theme.muted(detail) : start, columns);
   });

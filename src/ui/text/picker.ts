@@ -3,56 +3,28 @@ import stringWidth from 'string-width';
 import type { PreviewRow } from '../../contracts/picker.ts';
 import { oneLine } from '../../view/inert.ts';
 import { glyphs, own } from '../../view/wording.ts';
-import { draftRows, rowOfCaret } from '../input/draft.ts';
 import { keyLabel } from '../input/keys.ts';
-import type { LineField } from '../input/line-field.ts';
 import type { PickerDialog } from '../input/picker.ts';
-import { withCaret } from './caret.ts';
-import { highlighted, listRows, padded, widest, windowStart } from './list.ts';
-import { clip, clipMiddle, hang, wrapParts, wrapWords, type Pen } from './rows.ts';
+import { fieldText } from './field.ts';
+import { highlighted, listRows, padded, widest, windowOf } from './list.ts';
+import { clip, clipMiddle, hang, keyRows, paragraph, wrapWords, type Pen } from './rows.ts';
 
 const LIST_ROWS = { least: 3, most: 12 };
-const NOTE_LENGTH = 1000;
-
-export const paragraph = (text: string, { columns }: Pen) =>
-  hang('  ', wrapWords(own(oneLine(text, NOTE_LENGTH)), columns - 2));
-
-export function fieldRow(
-  label: string,
-  { draft }: Pick<LineField, 'draft'>,
-  { theme, columns }: Pen,
-): string {
-  const start = `${own(oneLine(label, 20))}: `;
-  const rows = draftRows(draft.text, Math.max(2, columns - stringWidth(start) - 1));
-  const row = rows[rowOfCaret(rows, draft.caret)];
-  return theme.muted(start) + withCaret(row?.text ?? '', draft.caret - (row?.start ?? 0));
-}
 
 function headRows({ page, selected, search, writing }: PickerDialog, pen: Pen): string[] {
   const { theme, columns } = pen;
   const total = page?.total ?? page?.entries.length;
   const place = total ? ` · ${selected + 1} of ${total}` : '';
-  const title = clip(
-    theme.strong(own(oneLine(page?.title ?? 'Loading…'))) + theme.muted(own(place)),
-    columns,
-  );
-  if (writing) return [title, fieldRow(writing.action.input ?? '', writing.field, pen)];
-  return search ? [title, fieldRow('Search', search, pen)] : [title];
+  const title = theme.strong(own(oneLine(page?.title ?? 'Loading…'))) + theme.muted(own(place));
+  const field = writing?.field ?? search;
+  return [clip(title, columns), ...(field ? [fieldText(field, pen)] : [])];
 }
 
-function keyRows({ writing, actions, canTick, row }: PickerDialog, { theme, columns }: Pen): string[] {
+function keysOf({ writing, actions, canTick, row }: PickerDialog): string[] {
+  if (writing) return [`Enter ${own(writing.purpose.label)}`, 'Esc back'];
   const ticking = row === undefined ? ['→ tick'] : ['Space tick', '← back'];
-  const parts = writing
-    ? [`Enter ${own(writing.action.label)}`, 'Esc back']
-    : [
-        ...actions.map(({ key, label }) => `${keyLabel(key)} ${own(label)}`),
-        ...(canTick ? ticking : []),
-        'Esc close',
-      ];
-  return wrapParts(
-    parts.map((text) => own(oneLine(text))),
-    columns,
-  ).map((text) => theme.muted(text));
+  const others = actions.map(({ key, label }) => `${keyLabel(key)} ${own(label)}`);
+  return [...others, ...(canTick ? ticking : []), 'Esc close'];
 }
 
 /** Rows with boxes say what an action would do, so they are whole where there is room, and the user's row always. */
@@ -61,24 +33,26 @@ function previewRows({ preview, row, canTick }: PickerDialog, height: number, pe
   // The labels of rows with boxes are paths.
   const all = (preview?.rows ?? []).map((each) => (canTick ? each : { ...each, label: own(each.label) }));
   const size = all.length > height ? Math.max(1, height - 1) : all.length;
-  const first = windowStart(row ?? 0, all.length, size);
-  const shown = all.slice(first, first + size);
+  const shown = windowOf(all, row ?? 0, size);
+  const current = all[row ?? -1];
   const width = Math.min(columns >> 1, widest(shown.map(({ label }) => oneLine(label))));
-  const rowsAt = ({ label, text, isTicked }: PreviewRow, isCurrent: boolean, wraps: boolean) => {
+  const rowsAt = (each: PreviewRow, wraps: boolean) => {
+    const { label, text, isTicked } = each;
     const box = !canTick ? '' : isTicked === undefined ? '    ' : isTicked ? '[x] ' : '[ ] ';
     const cell = `${box}${padded(clipMiddle(oneLine(label), width), width)}  `;
-    const start = isCurrent ? theme.accent(glyphs('▸ ') + cell) : `  ${canTick ? cell : theme.muted(cell)}`;
+    const start =
+      each === current ? theme.accent(glyphs('▸ ') + cell) : `  ${canTick ? cell : theme.muted(cell)}`;
     const words = highlighted(typeof text === 'string' ? own(text) : text, pen);
     const rows = wraps ? hang(start, wrapWords(words, columns - stringWidth(start))) : [start + words];
-    return rows.map((each) => clip(each, columns));
+    return rows.map((part) => clip(part, columns));
   };
-  const whole = shown.flatMap((each, offset) => rowsAt(each, first + offset === row, canTick));
+  const whole = shown.flatMap((each) => rowsAt(each, canTick));
   if (size === all.length && whole.length <= height) return whole;
 
-  const blocks = shown.map((each, offset) => rowsAt(each, first + offset === row, first + offset === row));
-  const current = blocks[(row ?? -1) - first];
+  const blocks = shown.map((each) => rowsAt(each, each === current));
+  const kept = current && blocks[shown.indexOf(current)];
   while (blocks.length > 1 && blocks.flat().length + Number(blocks.length < all.length) > height) {
-    if (blocks.at(-1) === current) blocks.shift();
+    if (blocks.at(-1) === kept) blocks.shift();
     else blocks.pop();
   }
   const hidden = all.length - blocks.length;
@@ -91,20 +65,13 @@ export function pickerRows(picker: PickerDialog, height: number, pen: Pen): stri
   const { muted, error } = pen.theme;
   const entries = page?.entries ?? [];
   const head = [...headRows(picker, pen), ''];
-  const foot = [
-    ...(problem ? paragraph(problem, pen).map((row) => error(row)) : []),
-    '',
-    ...keyRows(picker, pen),
-  ];
-  const asides = page?.note ? paragraph(page.note, pen).map((row) => muted(row)) : [];
+  const foot = [...(problem ? paragraph(problem, pen, error) : []), '', ...keyRows(keysOf(picker), pen)];
+  const asides = page?.note ? paragraph(page.note, pen, muted) : [];
   const notes = (preview?.notes ?? []).flatMap((text) => paragraph(text, pen));
   const room = Math.max(1, height - head.length - foot.length);
   const shared = room - asides.length - notes.length - (preview ? 1 : 0);
-  const wanted = Math.max(
-    Math.min(LIST_ROWS.least, shared >> 1),
-    shared - previewRows(picker, shared, pen).length,
-    1,
-  );
+  const spare = shared - previewRows(picker, shared, pen).length;
+  const wanted = Math.max(1, spare, Math.min(LIST_ROWS.least, shared >> 1));
   const list = listRows(entries, selected, Math.min(LIST_ROWS.most, wanted), pen);
   const details = [...previewRows(picker, shared - list.length, pen), ...notes];
   const body = [...list, ...asides, ...(details.length > 0 ? ['', ...details] : [])];

@@ -19,19 +19,10 @@ export async function renderQuestion(
   const factLines = facts.map(({ label, text }) =>
     line(span(`  ${padded(own(oneLine(label)), labelWidth)}   `, 'muted'), span(t(escapeInvisible(text)))),
   );
-  const titleLines = marked(
-    markSpan('? ', 'warning', 'Question: '),
-    worded(inert(title), isVerbatim).split('\n'),
-    'strong',
-  ).map((each, index, all) =>
-    tag && index === all.length - 1
-      ? line(
-          each.gutter,
-          ...each.spans,
-          ownSpan(' · ', 'muted'),
-          span(worded(oneLine(tag), isVerbatim), 'muted'),
-        )
-      : each,
+  const titles = worded(inert(title), isVerbatim).split('\n');
+  const tagSpans = tag ? [ownSpan(' · ', 'muted'), span(worded(oneLine(tag), isVerbatim), 'muted')] : [];
+  const titleLines = marked(markSpan('? ', 'warning', 'Question: '), titles, 'strong').map((each, index) =>
+    index === titles.length - 1 ? line(each.gutter, ...each.spans, ...tagSpans) : each,
   );
   const parts = [
     rowsOf(titleLines, pen),
@@ -52,17 +43,8 @@ export const choiceText = ({ label, detail, isVerbatim }: Choice): { label: stri
 export function renderLongChoices(choices: readonly Choice[], height: number, pen: Pen): string[] {
   return choices.flatMap((choice) => {
     const { label, detail } = choiceText(choice);
-    const rows = rowsOf(
-      [
-        line(
-          span(`  ${oneLine(choice.key ?? '')}  `),
-          span(label),
-          ownSpan(detail ? ' · ' : ''),
-          span(detail ?? ''),
-        ),
-      ],
-      pen,
-    );
+    const spans = [span(label), ...(detail ? [ownSpan(' · '), span(detail)] : [])];
+    const rows = rowsOf([line(span(`  ${oneLine(choice.key ?? '')}  `), ...spans)], pen);
     return rows.length > 1 || detail || choices.length > height ? rows : [];
   });
 }

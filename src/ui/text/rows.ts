@@ -1,9 +1,10 @@
 // Turns lines into rows: coloured strings that fit the window, measured in cells.
 import stringWidth from 'string-width';
-import wrapAnsi from 'wrap-ansi';
+import wrapAnsi, { type Options } from 'wrap-ansi';
+import { oneLine } from '../../view/inert.ts';
 import type { Line, Span } from '../../view/line.ts';
 import { glyphs, manner, own } from '../../view/wording.ts';
-import type { Theme } from '../theme.ts';
+import type { Paint, Theme } from '../theme.ts';
 import { graphemes } from './graphemes.ts';
 
 /** What drawing depends on. */
@@ -16,27 +17,22 @@ export interface Pen {
 const LEAST_COLUMNS = 2;
 /** A path that is shorter says too little, so the line wraps instead. */
 const LEAST_PATH = 20;
+const PARAGRAPH_LENGTH = 1000;
+
+export const narrower = (pen: Pen, by: number): Pen => ({ ...pen, columns: pen.columns - by });
 
 const ellipsis = () => glyphs('…');
 const fits = (text: string, columns: number) => !/[\t\n]/.test(text) && stringWidth(text) <= columns;
 
+const wrapper = (options: Options) => (text: string, columns: number) =>
+  fits(text, columns) ? [text] : wrapAnsi(text, Math.max(LEAST_COLUMNS, columns), options).split('\n');
+
 /** Wraps prose between words. */
-export const wrapWords = (text: string, columns: number): string[] =>
-  fits(text, columns) ? [text] : wrapAnsi(text, Math.max(LEAST_COLUMNS, columns), { hard: true }).split('\n');
-
+export const wrapWords = wrapper({ hard: true });
 /** Wraps at the edge and keeps every space, as a terminal does. */
-export const wrapExactly = (text: string, columns: number): string[] =>
-  fits(text, columns)
-    ? [text]
-    : wrapAnsi(text, Math.max(LEAST_COLUMNS, columns), { hard: true, wordWrap: false, trim: false }).split(
-        '\n',
-      );
-
+export const wrapExactly = wrapper({ hard: true, wordWrap: false, trim: false });
 /** Wraps between words and keeps the indentation, so that a number or a name is not cut in two. */
-export const wrapAtSpaces = (text: string, columns: number): string[] =>
-  fits(text, columns)
-    ? [text]
-    : wrapAnsi(text, Math.max(LEAST_COLUMNS, columns), { hard: true, trim: false }).split('\n');
+export const wrapAtSpaces = wrapper({ hard: true, trim: false });
 
 export const clip = (text: string, columns: number): string =>
   fits(text, columns) ? text : (wrapExactly(text, columns - ellipsis().length)[0] ?? '') + ellipsis();
@@ -65,15 +61,15 @@ function withFittedPaths(spans: readonly Span[], room: number): readonly Span[] 
   });
 }
 
-/** Joins parts with dots, and wraps between them but never inside one. */
-export function wrapParts(parts: readonly string[], columns: number): string[] {
+/** The keys under a dialog, joined with dots. They wrap between two, but never inside one. */
+export function keyRows(parts: readonly string[], { theme, columns }: Pen): string[] {
   const rows: string[] = [];
-  for (const part of parts) {
+  for (const part of parts.map((each) => own(oneLine(each)))) {
     const joined = `${rows.at(-1) ?? ''} ${glyphs('·')} ${part}`;
     if (rows.length > 0 && stringWidth(joined) <= columns) rows.splice(-1, 1, joined);
     else rows.push(clip(part, columns));
   }
-  return rows;
+  return rows.map((row) => theme.muted(row));
 }
 
 /** Puts `gutter` before the first row, and as many spaces before the others. */
@@ -81,6 +77,10 @@ export function hang(gutter: string, rows: readonly string[]): string[] {
   const indent = ' '.repeat(stringWidth(gutter));
   return rows.map((row, index) => (index === 0 ? gutter + row : row && indent + row).trimEnd());
 }
+
+/** dsh's own words, indented. */
+export const paragraph = (text: string, { columns }: Pen, paint: Paint = String): string[] =>
+  hang('  ', wrapWords(own(oneLine(text, PARAGRAPH_LENGTH)), columns - 2)).map((row) => paint(row));
 
 const WRAPS = { exact: wrapExactly, spaced: wrapAtSpaces };
 

@@ -8,7 +8,7 @@ import type { LogEvent, Session } from '../../../contracts/session.ts';
 import { workOf } from '../../../contracts/work.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { estimate, estimateHeader } from '../../../shared/estimate.ts';
-import type { SessionState } from '../../../ui/arrange.ts';
+import type { SessionState } from '../../../ui/hint.ts';
 import type { Delivery } from '../../../ui/input/keyboard.ts';
 import { prefixedCommand } from '../../../ui/input/menus.ts';
 import { messageOf } from '../../../util/errors.ts';
@@ -61,14 +61,14 @@ export class Conversation {
     // The message that starts a turn passes through the inbox too, but it is not waiting.
     const isStarting = agent?.phase === 'running' && !view?.turn?.hasStarted;
     // An idle dsh draws no frames, and a line that stood still would mislead.
-    const work = () => (agent && (agent.isHeld || view?.turn) ? workOf(agent) : []);
+    const work = agent && (agent.isHeld || view?.turn) ? workOf(agent) : [];
     return {
       view,
       waiting: isStarting
         ? []
         : this.#waiting().map(({ queue, message }) => ({ queue, text: textOf(message) })),
       status: [
-        ...(agent && view ? statusItems(view, model, () => contextSize(agent.session), work()) : []),
+        ...(agent && view ? statusItems(view, model, () => contextSize(agent.session), work) : []),
         ...this.#desk.status.values(),
       ],
       command: [...this.#running.values()].at(-1)?.command.name,

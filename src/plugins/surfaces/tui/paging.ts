@@ -3,6 +3,7 @@ import type { CardBody } from '../../../contracts/card.ts';
 import { isBody, type Pageable, type PagerTab } from '../../../contracts/pager.ts';
 import type { LogEvent } from '../../../contracts/session.ts';
 import type { Context } from '../../../kernel/index.ts';
+import { BOX_ROWS } from '../../../ui/components/controls.tsx';
 import { FileBook, type Book } from '../../../ui/pager/book.ts';
 import { Pager } from '../../../ui/pager/pager.ts';
 import { bodySections, transcriptSections } from '../../../ui/pager/sections.ts';
@@ -15,9 +16,6 @@ import { oneLine } from '../../../view/inert.ts';
 import { itemsOf } from '../../../view/replay.ts';
 import { manner, own } from '../../../view/wording.ts';
 import type { Desk } from './desk.ts';
-
-/** What stays under a printed body: an empty row, the input box and the status line. */
-const CONTROL_ROWS = 4;
 
 function* eventsOf({ agents, sessionStore }: Context, id: string): Iterable<LogEvent> {
   const open = agents.list().find((agent) => agent.id === id);
@@ -64,7 +62,7 @@ export async function page(
   }
   if (
     isBody(content) &&
-    (!ui || manner.isAppendOnly || bodyLines(content, 'whole').length + CONTROL_ROWS < ui.liveRows)
+    (!ui || manner.isAppendOnly || bodyLines(content, 'whole').length + BOX_ROWS < ui.screen.liveRows)
   ) {
     desk.print({
       kind: 'printout',
@@ -76,7 +74,7 @@ export async function page(
     return;
   }
   if (!ui || !ctx || signal?.aborted) return;
-  const pager = new Pager({ title, book: bookOf(ctx, desk, content), pen: ui.pen });
+  const pager = new Pager(title, bookOf(ctx, desk, content), ui.pen);
   const close = () => pager.close();
   signal?.addEventListener('abort', close);
   await ui.page(pager);

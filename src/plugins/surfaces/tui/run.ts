@@ -119,7 +119,7 @@ export async function run(
   const warn = (text: string) => desk.notify({ level: 'warning', text });
   const drafts = throwaway ? undefined : new Drafts(ctx.host, warn);
   if (!throwaway) ui.keyboard.composer.history.store = new InputHistory(ctx, warn);
-  ui.keyboard.composer.useVim(desk.startsInVim);
+  if (desk.startsInVim) ui.keyboard.composer.useVim(true);
   process.on('exit', ui.close);
   const restoreConsole = patchConsole((_, text) => desk.notify({ level: 'info', text: text.trimEnd() }));
 
@@ -149,7 +149,7 @@ export async function run(
       agent.ctx.emit('agent/greeting', agent, facts);
       desk.transcript.begin(greeting(ctx.host, facts));
     });
-    ui.askForReports({ background: look.hasColour });
+    ui.screen.askForReports({ background: look.hasColour });
     if (!sessionId && !command && !prompt) setTimeout(showHints, HINT_DELAY_MS).unref();
     if (command) await conversation.submit(command, 'queue');
     if (prompt && !isEnding && !move) submit(prompt, 'queue');
