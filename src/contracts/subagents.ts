@@ -5,6 +5,7 @@ import type { Json } from '../util/json.ts';
 import type { Agent } from './agent.ts';
 import type { Usage } from './message.ts';
 import type { Grant } from './sandbox.ts';
+import type { LogEvents } from './session.ts';
 import type { ToolFilter } from './tools.ts';
 
 /** What only a provider that `open`s an agent can honour. */
@@ -76,12 +77,16 @@ export interface OutsideRun {
   signal: AbortSignal;
   /** Counts a step, and says what it is. */
   progress(activity: string): void;
+  /** Its task is done, though it has yet to be shut down. From here on, no stop or crash loses the answer. */
+  answered(output: string, usage?: Usage): void;
 }
 
 export type SubagentProvider = { name: string } & (
   | {
       /** Creates an agent with `parent` as its parent, or resumes the one with the `id`. */
       open(request: Pick<SubagentRequest, 'parent' | 'preset' | 'label'>, id?: string): Promise<OpenedChild>;
+      /** Stands in for what `close` would have said of that child, had dsh not died. */
+      whereabouts?(id: string): Promise<string>;
       run?: undefined;
     }
   | {
@@ -117,8 +122,8 @@ export interface Subagents {
   live(ancestor: Agent): Subagent[];
   /** The children that it can continue, whether or not they are at work. */
   children(parent: Agent): ChildRecord[];
-  /** How a child's work ended, as its own log has it from the event `from` on. */
-  storedResult(id: string, from?: number): Promise<SubagentResult>;
+  /** How a child's work ended, as the logs have it. */
+  storedResult(parent: Agent, start: LogEvents['subagent/start']): Promise<SubagentResult>;
 }
 
 /** The answer, or for anything but completion an error that carries the work so far. */
@@ -143,6 +148,8 @@ declare module './session.ts' {
         /** Where this work starts in the child's log. Absent if it has none here. */
         from?: number;
       };
+    /** Of a child that has no log here, as soon as it is known. */
+    'subagent/answer': Pick<SubagentResult, 'output' | 'usage'> & { id: string };
     'subagent/end': Pick<SubagentResult, 'stopReason' | 'usage'> & { id: string };
   }
 }

@@ -1,11 +1,12 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test, vi } from 'vitest';
 import { boot, calls, says } from '../../support/app.ts';
 import { DSH, runDsh, startDsh } from '../../support/command.ts';
-import { makePlace, writeFiles } from '../../support/folders.ts';
+import { logsOf, makePlace, writeFiles } from '../../support/folders.ts';
 import { serveModel } from '../../support/model-server.ts';
+import { runsWorkflow } from '../../support/scripts.ts';
 
 const STAND_IN = fileURLToPath(new URL('../../support/other-agent.js', import.meta.url));
 const WAIT = { timeout: 15_000 };
@@ -283,4 +284,46 @@ test.each([
   expect(app.read('made.txt')).toBe('made\n');
   expect(requests[0].bytes.toString()).toContain('Make the file.');
   expect(requests[0].bytes.toString()).not.toContain('give a task to Codex');
+});
+
+describe('a program that has answered does not run again', () => {
+  const steps = JSON.stringify([{ sh: 'echo x >> runs' }, { say: 'Made it.' }]);
+  const workflow = runsWorkflow(`return agent(${JSON.stringify(steps)}, { provider: 'codex' })`);
+  const settings = { allow: ['unsandboxed(subagent_codex)'] };
+
+  /** Leaves the log as a kill would while the program is being shut down. */
+  async function killedAfter(call) {
+    const place = placeWith('codex');
+    const app = await boot({ place, settings, model: [call] });
+    let log;
+    app.ctx.on('subagent/change', (_, hasEnded) => hasEnded && (log = readFileSync(logsOf(place)[0])));
+    await app.prompt();
+    await app.close();
+    writeFileSync(logsOf(place)[0], log);
+    return { place, settings, resume: app.agent.id };
+  }
+
+  test('after a kill, since the model gets its answer', async () => {
+    const app = await boot(await killedAfter(task('subagent_codex', steps)));
+    await app.prompt();
+    expect(JSON.stringify(app.requests[0].messages)).toMatch(/finished\\nIts last message:\\nMade it/);
+  });
+
+  test('after a kill in a workflow', async () => {
+    const app = await boot({ ...(await killedAfter(workflow)), model: [workflow] });
+    await app.prompt();
+    expect(JSON.parse(app.results().at(-1).text)).toEqual({ agents: 1, reused: 1, result: 'Made it.' });
+    expect(app.read('runs')).toBe('x\n');
+  });
+
+  test('after an interruption of a workflow', async () => {
+    const app = await boot({ place: placeWith('codex'), settings, model: [workflow, workflow] });
+    app.ctx.on('session/event', (_, { type }) => {
+      if (type === 'subagent/answer') queueMicrotask(() => app.agent.cancel('user'));
+    });
+    await app.prompt();
+    await app.prompt();
+    expect(JSON.parse(app.results().at(-1).text)).toMatchObject({ reused: 1, result: 'Made it.' });
+    expect(app.read('runs')).toBe('x\n');
+  });
 });

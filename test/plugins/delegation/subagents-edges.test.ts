@@ -178,3 +178,23 @@ test("a child's outcome does not start a message that was left waiting", async (
   expect(app.heardBy('Go.')).toContain('One');
   expect(app.requestsFor('Later')).toEqual([]);
 });
+
+test('children whose replies all come at once leave the event loop a round between any two', async () => {
+  const gate = withResolvers();
+  const app = await bootTeam({
+    'Go.': [callsAll(...Array(10).fill(['subagent', task('A')]))],
+    A: [() => gate.promise.then(() => says('One'))],
+  });
+  await app.prompt();
+  await asked(app, 'A', 10);
+  let round = 0;
+  const rounds = new Set();
+  const tick = () => service(app).live(app.agent).length > 0 && (round++, setImmediate(tick));
+  app.ctx.on('session/event', (session, { type }) => {
+    if (type === 'assistant/message' && session !== app.agent.session) rounds.add(round);
+  });
+  tick();
+  gate.resolve();
+  await app.agent.settled();
+  expect(rounds.size).toBe(10);
+});

@@ -250,6 +250,22 @@ test.each([
   expect(app.heardBy('Carry on.')).not.toContain('cut short');
 });
 
+test('an agent in a worktree that was finishing at a kill is reused, with its branch', async () => {
+  const script = `return agent('First.', { provider: 'worktree' })`;
+  let log;
+  const place = makePlace({ parent: '/var/tmp', git: true, files: { 'a.txt': '' } });
+  const killed = () => ((log = readFileSync(logsOf(place)[0])), says('One.'));
+  const write = calls('write', { file_path: 'b.txt', content: 'B' });
+  const first = await run(script, { 'First.': [write, killed] }, { place });
+  await first.close();
+  writeFileSync(logsOf(place)[0], log);
+
+  const app = await bootTeam({ 'Carry on.': [runsWorkflow(script)] }, { place, resume: first.agent.id });
+  await app.work('Carry on.');
+  const result = expect.stringMatching(/^One\.\nThe work is on the branch dsh\/first-\w+, in the worktree /);
+  expect(lastResult(app)).toEqual({ agents: 1, reused: 1, result });
+});
+
 test('what an agent answered in plan mode is not reused once it can write', async () => {
   const scripts = {
     'Write.': [calls('write', { file_path: 'a.txt', content: 'A' }), says('Tried.')],

@@ -86,8 +86,12 @@ export async function runProgram(
       ({ stopReason: 'error', diagnostic: `${program.title} stopped: ${messageOf(error)}` }) as const,
   );
   over.abort();
-  await Promise.all([piped.close(), stopWatching()]);
   // Its silence does not make it free.
   if (hasSpoken && !usage) exchange.spend({ steps: 0, usage: UNCOUNTED });
+  try {
+    if (ending.stopReason === 'completed') run.answered(exchange.output, usage);
+  } finally {
+    await Promise.all([piped.close(), stopWatching()]);
+  }
   return { ...ending, output: exchange.output, usage };
 }

@@ -2,9 +2,10 @@
 import type { Agent } from '../../../contracts/agent.ts';
 import { addUsage, type Usage } from '../../../contracts/message.ts';
 import { metered } from '../../../contracts/meter.ts';
-import type { Subagent, SubagentRequest, SubagentResult } from '../../../contracts/subagents.ts';
+import type { OutsideRun, Subagent, SubagentRequest, SubagentResult } from '../../../contracts/subagents.ts';
 import { randomId } from '../../../util/ids.ts';
 import { endingOf, INTERRUPTED, lastWords } from './messages.ts';
+import { paced } from './pace.ts';
 
 export class Child implements Subagent {
   id = randomId();
@@ -25,7 +26,7 @@ export class Child implements Subagent {
   unread = 0;
   /** It was stopped by itself, and not with all its parent's work. */
   isSingledOut = false;
-  readonly #isContinuable: boolean;
+  readonly isContinuable: boolean;
   readonly #onChange?: (child: Subagent) => void;
 
   constructor(request: SubagentRequest, isContinuable: boolean, onChange?: (child: Subagent) => void) {
@@ -33,12 +34,12 @@ export class Child implements Subagent {
     this.provider = request.provider;
     this.label = request.label;
     this.callId = request.callId;
-    this.#isContinuable = isContinuable;
+    this.isContinuable = isContinuable;
     this.#onChange = onChange;
   }
 
   interrupt(): void {
-    if (this.#isContinuable) this.agent?.cancel('parent', { keepInbox: true });
+    if (this.isContinuable) this.agent?.cancel('parent', { keepInbox: true });
     else this.stop();
   }
 
@@ -53,12 +54,29 @@ export class Child implements Subagent {
     this.parent.ctx.emit('subagent/change', this, false);
   }
 
+  /** Another program keeps no log here, so its answer goes into the parent's. */
+  async followOutside(work: (run: OutsideRun) => Promise<SubagentResult>): Promise<SubagentResult> {
+    const { signal } = this.stopping;
+    const { session } = this.parent;
+    let answer: SubagentResult | undefined;
+    const result = await work({
+      signal,
+      progress: (activity) => this.show(activity, this.steps + 1),
+      answered: (output, usage) => {
+        answer = { output, usage, stopReason: 'completed' };
+        session.append('subagent/answer', { id: this.id, output, usage });
+        session.write();
+      },
+    });
+    return answer ?? (signal.aborted ? { ...result, ...INTERRUPTED } : result);
+  }
+
   /** Resolves when the agent and all that hold it are at rest. */
   async follow(agent: Agent): Promise<SubagentResult> {
     const { ctx, session } = agent;
     let output = '';
     const count = (usage?: Usage) => void (this.usage = addUsage(this.usage, usage));
-    ctx.on('llm/stream', (_, next) => metered(next(), ({ usage }) => count(usage)));
+    ctx.on('llm/stream', (_, next) => paced(metered(next(), ({ usage }) => count(usage))));
     ctx.on('session/event', (_, { type, data }) => {
       if (type === 'step/start') this.show(this.activity, this.steps + 1);
       else if (type === 'tool/call' || type === 'tool/code-dispatch-start')

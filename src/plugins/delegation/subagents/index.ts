@@ -1,6 +1,5 @@
 // The `subagents` service. Until a child is wanted, it only keeps the providers and follows the log.
 import * as v from 'valibot';
-import type { Agent } from '../../../contracts/agent.ts';
 import type { SubagentProvider, Subagents } from '../../../contracts/subagents.ts';
 import { definePlugin, perCaller, ScopedRegistry } from '../../../kernel/index.ts';
 import { workLine } from '../../../shared/subagent-tool.ts';
@@ -15,17 +14,18 @@ export default definePlugin({
   apply(ctx, limits) {
     const providers = new ScopedRegistry<SubagentProvider>('subagent provider');
     const recordsOf = followRecords(ctx);
-    const children = (parent: Agent) => recordsOf(parent).filter(({ continuable }) => continuable);
+    const recovery = async () => (await import('./recover.ts')).recovery(ctx, providers);
     let nursery: Nursery | undefined;
     async function load(): Promise<Nursery> {
-      const { Nursery } = await import('./nursery.ts');
-      return (nursery ??= new Nursery(ctx, providers, limits));
+      // A reply that asks for a crowd has already kept the keys waiting, and they are read between two rounds.
+      if (!nursery) await new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
+      const { createNursery } = await import('./nursery.ts');
+      return (nursery ??= createNursery(ctx, providers, limits));
     }
 
     ctx.on('agent/session-start', async (agent) => {
       for (const record of recordsOf(agent))
-        if (record.owesOutcome || !record.hasEnded)
-          (await import('./recover.ts')).recover(ctx, agent, record);
+        if (record.owesOutcome || !record.hasEnded) await (await recovery()).recover(agent, record);
     });
     // What a rewind has taken out of the conversation must not come back through the inbox.
     ctx.on('agent/pre-step', (step, next) => {
@@ -42,13 +42,14 @@ export default definePlugin({
       'subagents',
       perCaller<Subagents>((caller) => ({
         registerProvider: (provider) => providers.add(caller, provider.name, provider),
-        run: async (request, signal, onChange) => (await load()).run(request, signal, onChange),
-        start: async (request, signal) => (await load()).start(request, signal),
-        send: async (parent, id, message, signal) =>
-          (await load()).send(parent, children(parent), { id, message, signal }),
+        run: async (request, signal, onChange) =>
+          (await (await load()).launch(request, { signal, onChange, isContinuable: false })).done,
+        start: async (request, signal) =>
+          (await (await load()).launch(request, { signal, isContinuable: true })).id,
+        send: async (...letter) => (await load()).send(...letter),
         live: (ancestor) => nursery?.live(ancestor) ?? [],
-        children,
-        storedResult: async (id, from) => (await import('./recover.ts')).storedResult(ctx, id, from),
+        children: (parent) => recordsOf(parent).filter(({ continuable }) => continuable),
+        storedResult: async (parent, start) => (await recovery()).storedResult(parent, start),
       })),
     );
   },

@@ -1,22 +1,25 @@
 // After dsh died with a child at work, the child's own log says how far it got and what it used.
 import type { Agent } from '../../../contracts/agent.ts';
 import { addUsage, type Usage } from '../../../contracts/message.ts';
-import type { TurnEndReason } from '../../../contracts/session.ts';
-import type { SubagentResult } from '../../../contracts/subagents.ts';
-import type { Context } from '../../../kernel/index.ts';
+import type { LogEvent, LogEvents, TurnEndReason } from '../../../contracts/session.ts';
+import type { SubagentProvider, SubagentResult } from '../../../contracts/subagents.ts';
+import type { Context, ScopedRegistry } from '../../../kernel/index.ts';
 import { messageOf } from '../../../util/errors.ts';
 import type { Json } from '../../../util/json.ts';
-import { endingOf, lastWords, outcomeCard, outcomeMessage } from './messages.ts';
+import { joinSections } from '../../../util/text.ts';
+import { endingOf, INTERRUPTED, lastWords, outcomeCard, outcomeMessage } from './messages.ts';
 import type { Standing } from './records.ts';
 
-export function storedResult({ sessionStore }: Context, id: string, from?: number): SubagentResult {
+type Start = LogEvents['subagent/start'];
+
+function resultIn(events: Iterable<LogEvent>): SubagentResult {
   let output = '';
   let structured: Json | undefined;
   let usage: Usage | undefined;
   let reason: TurnEndReason | undefined;
   let ownAtWork = 0;
   try {
-    for (const { type, data } of from === undefined ? [] : sessionStore.inspect(id).read(from)) {
+    for (const { type, data } of events) {
       if (type === 'assistant/message' || type === 'subagent/end') usage = addUsage(usage, data.usage);
       if (type === 'assistant/message') output = lastWords(output, data.message);
       else if (type === 'structured-output/answer') structured = data.answer;
@@ -31,13 +34,34 @@ export function storedResult({ sessionStore }: Context, id: string, from?: numbe
   return { output, structured, usage, ...endingOf(ownAtWork > 0 ? undefined : reason) };
 }
 
-export function recover(ctx: Context, parent: Agent, record: Standing): void {
-  const { id, from } = record;
-  const result = storedResult(ctx, id, from);
-  if (record.provider === 'worktree') result.output += '\nIts branch is among those in "git worktree list".';
-  if (!record.hasEnded)
-    parent.session.append('subagent/end', { id, stopReason: result.stopReason, usage: result.usage });
-  if (!record.owesOutcome) return;
-  parent.inject(outcomeMessage(ctx.host, record, result));
-  parent.session.append('transcript/card', { card: outcomeCard(record.label, result) });
+function outsideResult({ session }: Agent, id: string): SubagentResult {
+  for (const { type, data } of session.events())
+    if (type === 'subagent/answer' && data.id === id)
+      return { output: data.output, usage: data.usage, stopReason: 'completed' };
+  return { output: '', ...INTERRUPTED };
+}
+
+export function recovery({ host, sessionStore }: Context, providers: ScopedRegistry<SubagentProvider>) {
+  function* eventsOf(id: string, from: number) {
+    yield* sessionStore.inspect(id).read(from);
+  }
+
+  async function storedResult(parent: Agent, { id, from, provider: name }: Start): Promise<SubagentResult> {
+    if (from === undefined) return outsideResult(parent, id);
+    const result = resultIn(eventsOf(id, from));
+    const provider = providers.get(parent.ctx.scope, name);
+    const place = provider?.open && (await provider.whereabouts?.(id).catch(messageOf));
+    return { ...result, output: joinSections(result.output, place) };
+  }
+
+  async function recover(parent: Agent, record: Standing): Promise<void> {
+    const result = await storedResult(parent, record);
+    const { stopReason, usage } = result;
+    if (!record.hasEnded) parent.session.append('subagent/end', { id: record.id, stopReason, usage });
+    if (!record.owesOutcome) return;
+    parent.inject(outcomeMessage(host, record, result));
+    parent.session.append('transcript/card', { card: outcomeCard(record.label, result) });
+  }
+
+  return { storedResult, recover };
 }

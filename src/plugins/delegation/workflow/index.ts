@@ -60,9 +60,7 @@ export default definePlugin({
     ctx.on('agent/session-start', async (agent) => {
       const start = agent.session.last('tool-workflow/run-start');
       if (!start || start.seq < (agent.session.last('tool-workflow/run-end')?.seq ?? -1)) return;
-      const { closeInterrupted, recoverAnswers } = await import('./journal.ts');
-      await recoverAnswers(ctx.subagents, agent.session, start.data.name);
-      closeInterrupted(ctx.host, agent, start.data);
+      await (await import('./journal.ts')).closeInterrupted(ctx, agent, start.data);
     });
   },
 });

@@ -1,9 +1,9 @@
 // What the log knows of a workflow that has not completed. Answers are read back from there, and not kept in memory.
 import type { Agent } from '../../../contracts/agent.ts';
-import type { Host } from '../../../contracts/host.ts';
 import { reminder } from '../../../contracts/message.ts';
 import type { LogEvents, Session } from '../../../contracts/session.ts';
-import type { SubagentResult, Subagents } from '../../../contracts/subagents.ts';
+import type { SubagentResult } from '../../../contracts/subagents.ts';
+import type { Context } from '../../../kernel/index.ts';
 import { withinLimit } from '../../../shared/spill.ts';
 import type { Json } from '../../../util/json.ts';
 import { joinSections, plural } from '../../../util/text.ts';
@@ -92,23 +92,27 @@ export function logAnswer(
   return answer;
 }
 
-/** dsh may have died between the end of an agent's turn and the logging of its answer. */
-export async function recoverAnswers(subagents: Subagents, session: Session, name: string): Promise<void> {
+/** The run may have been stopped between the end of an agent's work and the logging of its answer. */
+async function recoverAnswers({ subagents }: Context, agent: Agent, name: string): Promise<void> {
   const starts = new Map<unknown, LogEvents['subagent/start']>();
-  for (const { type, data } of session.events()) if (type === 'subagent/start') starts.set(data.id, data);
-  for (const { runId, seq, label, key, childId } of readJournal(session, name).unfinished.values()) {
-    const start = starts.get(childId);
-    // A worktree's agent has not finished until its branch is named.
-    if (!start || !key || start.provider === 'worktree') continue;
-    const result = await subagents.storedResult(start.id, start.from);
-    if (result.stopReason === 'completed') logAnswer(session, { runId, seq, label, key }, result);
+  for (const { type, data } of agent.session.events()) {
+    if (type === 'tool-workflow/run-start') starts.clear();
+    // Another program is started by a call, whose id ends in the agent's number.
+    else if (type === 'subagent/start') starts.set(data.callId?.split(':').at(-1) ?? data.id, data);
+  }
+  for (const { runId, seq, label, key, childId } of readJournal(agent.session, name).unfinished.values()) {
+    const start = starts.get(childId ?? String(seq));
+    if (!start || !key) continue;
+    const result = await subagents.storedResult(agent, start);
+    if (result.stopReason === 'completed') logAnswer(agent.session, { runId, seq, label, key }, result);
   }
 }
 
 /** The result of an interrupted call is the pipeline's, so the work so far comes as a message. */
-export function closeInterrupted(host: Host, agent: Agent, { runId, name }: Run): void {
+export async function closeInterrupted(ctx: Context, agent: Agent, { runId, name }: Run): Promise<void> {
+  await recoverAnswers(ctx, agent, name);
   const journal = readJournal(agent.session, name);
-  const work = withinLimit(host, agent.id, workSoFar(journal));
+  const work = withinLimit(ctx.host, agent.id, workSoFar(journal));
   if (work && !journal.isTold) {
     const notice = `The workflow "${name}" was interrupted after ${plural(journal.answers.length, 'answer')}`;
     agent.inject(reminder(SOURCE, `${notice}.\n${work}`, { notice, data: { runId } }));

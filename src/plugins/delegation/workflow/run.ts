@@ -49,7 +49,7 @@ export async function runWorkflow(
     onPrint: (line) => say({ line }),
   });
 
-  if (signal.aborted) closeInterrupted(ctx.host, agent, { runId, name });
+  if (signal.aborted) await closeInterrupted(ctx, agent, { runId, name });
   signal.throwIfAborted();
   session.append('tool-workflow/run-end', {
     runId,

@@ -11,6 +11,7 @@ export default definePlugin({
     ctx.subagents.registerProvider({
       name: 'worktree',
       open: async (request, id) => (await import('./open.ts')).open(ctx, omit, request, id),
+      whereabouts: async (id) => (await import('./open.ts')).whereabouts(ctx, id),
     });
   },
 });

@@ -1,4 +1,5 @@
 // A tree of plugins has one workspace, so the child gets a tree of its own, which reports to its parent's.
+import { existsSync } from 'node:fs';
 import { rootOf, type Agent } from '../../../contracts/agent.ts';
 import { unattended } from '../../../contracts/interact.ts';
 import { reminder } from '../../../contracts/message.ts';
@@ -58,6 +59,14 @@ const briefing = ({ branch, lacksChanges }: Worktree) =>
     `You work in a git worktree of your own, on the branch ${branch}. Commit what you change, so that it can be merged. Files that git ignores, such as installed packages, were not copied.`,
     lacksChanges && LACKS_CHANGES,
   );
+
+export function whereabouts({ sessionStore }: Context, id: string): string {
+  const { cwd } = sessionStore.inspect(id).header;
+  const branch = `dsh/${worktreeNameOf(cwd) ?? ''}`;
+  return existsSync(cwd)
+    ? `The work is on the branch ${branch}, in the worktree ${cwd}.`
+    : `Its worktree on ${branch} has been removed.`;
+}
 
 export async function open(
   ctx: Context,
