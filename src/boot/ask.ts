@@ -4,7 +4,7 @@ import type { ProgramFile } from '../contracts/loader.ts';
 import { ifExists } from '../util/errors.ts';
 import { displayPath } from '../util/paths.ts';
 import { readText } from '../util/text.ts';
-import { notAccepted, recordVerdict, unaccepted, type OwnFile } from './own-files.ts';
+import { notAccepted, refusedAmong, type OwnFile } from './own-files.ts';
 import type { Tree } from './tree.ts';
 import type { TrustItem } from './trust.ts';
 
@@ -49,12 +49,8 @@ export async function vet(
   files: readonly OwnFile[],
   signal?: AbortSignal,
 ): Promise<void> {
-  const { host } = tree.plan;
-  const items = unaccepted(host, files);
-  if (items.length === 0) return;
-  const isAccepted = await askAbout(tree, title, items, signal);
-  recordVerdict(host, items, isAccepted);
-  if (!isAccepted) throw notAccepted(items);
+  const refused = await refusedAmong(tree.plan.host, files, (items) => askAbout(tree, title, items, signal));
+  if (refused.length > 0) throw notAccepted(refused);
 }
 
 export function vetProgram(

@@ -65,6 +65,18 @@ export function recordVerdict(place: Place, items: readonly TrustItem[], isAccep
   writePrivateFile(verdictsPath(place), JSON.stringify(verdicts));
 }
 
+/** Gives those of the files that need the user's word, and do not get it. */
+export async function refusedAmong(
+  place: Place,
+  files: readonly OwnFile[],
+  ask?: (items: readonly TrustItem[]) => Promise<boolean>,
+): Promise<TrustItem[]> {
+  const items = unaccepted(place, files);
+  const isAccepted = items.length === 0 || (await ask?.(items)) === true;
+  recordVerdict(place, items, isAccepted);
+  return isAccepted ? [] : items;
+}
+
 export function heldBack(place: Place): TrustItem[] {
   const held = Object.entries(readVerdicts(place)).filter(([, each]) => each?.heldIn === place.workspace);
   return unaccepted(

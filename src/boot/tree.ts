@@ -8,7 +8,7 @@ import type { BootOptions } from './boot.ts';
 import { flatten } from './compose.ts';
 import { resolveRows, type ResolvedRow } from './load.ts';
 import { auditError, Mount, type Trouble } from './mount.ts';
-import { filesBehind, notAccepted, recordVerdict, unaccepted } from './own-files.ts';
+import { filesBehind, notAccepted, refusedAmong, unaccepted } from './own-files.ts';
 import type { Plan } from './plan.ts';
 import type { Reloader } from './reload/index.ts';
 import { fileLayers } from './sources.ts';
@@ -63,12 +63,8 @@ export class Tree {
   async #acceptedRows(): Promise<ResolvedRow[]> {
     const { plan } = this;
     const rows = await resolveRows(plan.rows, plan);
-    const items = unaccepted(plan.host, filesBehind(plan.layers, rows, plan));
-    if (items.length === 0) return rows;
-    const isAccepted = (await this.options.askTrust?.(items)) ?? false;
-    recordVerdict(plan.host, items, isAccepted);
-    if (isAccepted) return rows;
-    this.held = items;
+    this.held = await refusedAmong(plan.host, filesBehind(plan.layers, rows, plan), this.options.askTrust);
+    if (this.held.length === 0) return rows;
     const config = unaccepted(plan.host, filesBehind(plan.layers, [], plan));
     if (config.length > 0)
       throw new UsageError('NOT_TRUSTED', `dsh cannot start: ${notAccepted(config).message}`);
