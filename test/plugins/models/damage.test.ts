@@ -53,6 +53,26 @@ test.each(Object.keys(counting))(
   },
 );
 
+test.each([
+  ['abort', 'retried'],
+  ['network_error', 'retried'],
+  ['function_call_filter: MALFORMED_FUNCTION_CALL', 'retried'],
+  ['model_length', 'max-tokens'],
+  ['MAX_TOKENS', 'max-tokens'],
+  ['content_filter: RECITATION', 'error'],
+  ['sensitive', 'error'],
+])('after the finish reason "%s", the call does not run', async (reason, outcome) => {
+  const call = delta({ tool_calls: [{ id: 'a', function: { name: 'echo', arguments: '{}' } }] });
+  const app = await talk('chat', [{ raw: [call, delta({}, reason)] }, { text: 'Sound.' }]);
+  expect([app.results(), app.sent.length > 1 ? 'retried' : app.ending().kind]).toEqual([[], outcome]);
+});
+
+test('a response may come whole, in its last event', async () => {
+  const output = [{ type: 'message', content: [{ text: 'Whole.' }] }];
+  const app = await talk('responses', [{ raw: [named('response.completed', { response: { output } })] }]);
+  expect(app.messages()[0].content).toMatchObject([{ text: 'Whole.' }]);
+});
+
 test('content may be a list of parts', async () => {
   const thinking = { type: 'thinking', thinking: [{ type: 'text', text: 'Hm.' }] };
   const raw = [

@@ -10,7 +10,7 @@ import { checkDeviations } from './deviations.ts';
 const text = v.optional(v.string());
 const count = v.optional(wholeNumber());
 
-const dollars = v.pipe(v.number(), v.minValue(0));
+const dollars = v.pipe(v.number(), v.finite(), v.minValue(0));
 const prices = {
   input: dollars,
   output: dollars,

@@ -1,9 +1,10 @@
 // Turns the deltas of a chat-completions stream into blocks, tolerating each server's habits.
 import type { Chunk } from '../../../contracts/llm.ts';
-import { randomId } from '../../../util/ids.ts';
+import type { Usage } from '../../../contracts/message.ts';
+import { ReplyReader } from '../../../shared/wire/reader.ts';
 import type { Json, JsonObject } from '../../../util/json.ts';
 import { ThinkTags, type Piece } from './think-tags.ts';
-import type { WireCall, WireDelta, WirePart } from './wire.ts';
+import type { WireCall, WireChunk, WirePart, WireUsage } from './wire.ts';
 
 interface OpenCall {
   index: number;
@@ -15,19 +16,20 @@ interface OpenCall {
 
 const REASONING_FIELDS = ['reasoning_content', 'reasoning'] as const;
 
-export class Blocks {
+export class ChatReader extends ReplyReader<WireChunk, WireUsage> {
   readonly #tags = new ThinkTags();
   readonly #spoken = new Map<Piece['kind'], number>();
   readonly #calls: OpenCall[] = [];
   readonly #details = new Map<string, JsonObject>();
   #reasoningField?: string;
-  #count = 0;
 
-  get hasCalls(): boolean {
-    return this.#calls.length > 0;
-  }
+  protected *take({ choices, usage }: WireChunk): Generator<Chunk> {
+    const [choice] = choices ?? [];
+    if (choice?.error) throw this.endpoint.failure(choice);
+    this.counts = usage ?? this.counts;
+    this.reason = choice?.finish_reason || this.reason;
 
-  *take(delta: WireDelta): Generator<Chunk> {
+    const delta = choice?.delta ?? {};
     const field = REASONING_FIELDS.find((name) => delta[name]);
     this.#reasoningField ??= field;
     if (field) yield* this.#say({ kind: 'reasoning', text: delta[field] ?? '' });
@@ -41,10 +43,27 @@ export class Blocks {
     for (const fragment of delta.tool_calls ?? []) yield* this.#continueCall(fragment);
   }
 
-  *end(): Generator<Chunk> {
+  protected override done(): void {
+    this.reason ??= 'stop';
+  }
+
+  protected usageOf(usage: WireUsage): Usage {
+    const { prompt_tokens: input, completion_tokens: output, prompt_tokens_details: details } = usage;
+    return {
+      inputTokens: input ?? 0,
+      // Some servers count thinking, which costs as output does, only in the total.
+      outputTokens: Math.max(output ?? 0, (usage.total_tokens ?? 0) - (input ?? Infinity)),
+      cacheReadTokens: usage.prompt_cache_hit_tokens ?? details?.cached_tokens ?? undefined,
+      cacheWriteTokens: details?.cache_write_tokens ?? undefined,
+      reasoningTokens: usage.completion_tokens_details?.reasoning_tokens ?? undefined,
+    };
+  }
+
+  protected override *end(): Generator<Chunk> {
     yield* this.#say(this.#tags.end());
     const details = this.#details.size > 0 ? [...this.#details.values()] : undefined;
-    if (details) yield* this.#open('reasoning');
+    if (details && !this.#spoken.has('reasoning'))
+      this.#spoken.set('reasoning', yield* this.open('reasoning'));
     for (const [kind, index] of this.#spoken) {
       yield {
         type: 'block-end',
@@ -57,17 +76,11 @@ export class Blocks {
     }
   }
 
-  *#open(kind: Piece['kind']): Generator<Chunk, number> {
-    const known = this.#spoken.get(kind);
-    if (known !== undefined) return known;
-    const index = this.#count++;
-    this.#spoken.set(kind, index);
-    yield { type: 'block-start', index, block: { type: kind, text: '' } };
-    return index;
-  }
-
   *#say({ kind, text }: Piece): Generator<Chunk> {
-    if (text) yield { type: `${kind}-delta`, index: yield* this.#open(kind), text };
+    if (!text) return;
+    const index = this.#spoken.get(kind) ?? (yield* this.open(kind));
+    this.#spoken.set(kind, index);
+    yield { type: `${kind}-delta`, index, text };
   }
 
   /** A new id starts a new call even at a used index, and a new index does so even with a used id. */
@@ -83,24 +96,14 @@ export class Blocks {
     const { name, arguments: args } = fragment.function ?? {};
     let call = this.#callFor(fragment);
     if (!call) {
-      const isUsable = !this.#calls.some(({ wireId }) => wireId === fragment.id);
-      const id = (isUsable && fragment.id) || `call_${randomId()}`;
-      call = { index: this.#count++, wireIndex: fragment.index, wireId: fragment.id, name: name ?? '' };
+      const index = yield* this.open('tool-call', { id: fragment.id, name });
+      call = { index, wireIndex: fragment.index, wireId: fragment.id, name: '' };
       this.#calls.push(call);
-      yield {
-        type: 'block-start',
-        index: call.index,
-        block: { type: 'tool-call', id, name: call.name, arguments: '' },
-      };
     }
     call.name ||= name ?? '';
     call.extra ??= fragment.extra_content;
-    if (args)
-      yield {
-        type: 'tool-call-delta',
-        index: call.index,
-        text: typeof args === 'string' ? args : JSON.stringify(args),
-      };
+    const text = args && (typeof args === 'string' ? args : JSON.stringify(args));
+    if (text) yield { type: 'tool-call-delta', index: call.index, text };
   }
 
   /** OpenRouter streams `reasoning_details` in fragments, and wants them back whole. */

@@ -11,7 +11,8 @@ export default definePlugin({
       version: 1,
       encode: encoderFor(format, ctx),
       async *stream(call, endpoint) {
-        yield* (await import('./stream.ts')).stream(call, endpoint);
+        const { MessagesReader } = await import('./reader.ts');
+        yield* new MessagesReader(call, endpoint).read('messages', '/messages');
       },
     });
   },

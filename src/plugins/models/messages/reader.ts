@@ -1,28 +1,33 @@
-// Turns the content blocks of a Messages stream into chunks.
-import type { Chunk, Endpoint } from '../../../contracts/llm.ts';
-import type { AssistantBlock } from '../../../contracts/message.ts';
-import { brokenOff, type Loose } from '../../../shared/wire/stream.ts';
-import { randomId } from '../../../util/ids.ts';
+// Turns the events of a Messages stream into chunks.
+import type { Chunk } from '../../../contracts/llm.ts';
+import type { AssistantBlock, Usage } from '../../../contracts/message.ts';
+import { ReplyReader, type Loose } from '../../../shared/wire/reader.ts';
 import type { JsonObject } from '../../../util/json.ts';
 
-type WireBlock = Loose<{
-  type: string;
-  text: string;
-  thinking: string;
-  signature: string;
-  data: string;
-  id: string;
-  name: string;
-  input: JsonObject;
-}>;
 type WireDelta = Loose<{ text: string; thinking: string; partial_json: string; signature: string }>;
+type WireBlock = WireDelta &
+  Loose<{ type: string; data: string; id: string; name: string; input: JsonObject }>;
 
-export type BlockEvent = Loose<{ type: string; index: number; content_block: WireBlock; delta: WireDelta }>;
+interface WireUsage {
+  input_tokens?: number;
+  output_tokens?: number;
+  cache_read_input_tokens?: number;
+  cache_creation_input_tokens?: number;
+  output_tokens_details?: Loose<{ thinking_tokens: number }>;
+}
+
+type WireEvent = Loose<{
+  type: string;
+  index: number;
+  content_block: WireBlock;
+  delta: WireDelta & Loose<{ stop_reason: string }>;
+  message: Loose<{ usage: Loose<WireUsage> }>;
+  usage: Loose<WireUsage>;
+}>;
 
 interface OpenBlock {
   index: number;
-  /** Absent for a kind that is not known here. */
-  kind?: AssistantBlock['type'];
+  kind: AssistantBlock['type'];
   start: WireBlock;
   signature?: string | null;
   hasContent?: boolean;
@@ -35,56 +40,52 @@ const KINDS: Partial<Record<string, AssistantBlock['type']>> = {
   tool_use: 'tool-call',
 };
 
-export class Blocks {
-  readonly #endpoint: Endpoint;
-  readonly #open = new Map<BlockEvent['index'], OpenBlock>();
-  readonly #callIds = new Set<string>();
-  #count = 0;
+function* extend(block: OpenBlock, delta: WireDelta): Generator<Chunk> {
+  block.signature = delta.signature ?? block.signature;
+  const text = delta.text ?? delta.thinking ?? delta.partial_json;
+  if (!text) return;
+  block.hasContent = true;
+  yield { type: `${block.kind}-delta`, index: block.index, text };
+}
 
-  constructor(endpoint: Endpoint) {
-    this.#endpoint = endpoint;
-  }
+/** A signature is kept only with a whole block, since it does not hold for part of one. */
+function* close(block: OpenBlock): Generator<Chunk> {
+  const { index, kind, start, signature } = block;
+  // Some gateways put a call's whole input in its start.
+  if (start.input && !block.hasContent) yield* extend(block, { partial_json: JSON.stringify(start.input) });
+  const replay = start.data ? { redacted: start.data } : { signature: signature ?? '' };
+  yield { type: 'block-end', index, replay: kind === 'reasoning' ? replay : undefined };
+}
 
-  get hasCalls(): boolean {
-    return this.#callIds.size > 0;
-  }
+export class MessagesReader extends ReplyReader<WireEvent, WireUsage> {
+  /** A kind that is not known here has its place, and no block. */
+  readonly #blocks = new Map<WireEvent['index'], OpenBlock | undefined>();
 
-  *take({ type, index, content_block: start, delta }: BlockEvent): Generator<Chunk> {
+  protected *take({ type, index, content_block: start, delta, message, usage }: WireEvent): Generator<Chunk> {
     if (type === 'content_block_start' && start) {
-      const block = { index: this.#count++, kind: KINDS[start.type ?? ''], start };
-      this.#open.set(index, block);
-      if (block.kind)
-        yield { type: 'block-start', index: block.index, block: this.#empty(block.kind, start) };
-      yield* this.#extend(block, start);
+      const kind = KINDS[start.type ?? ''];
+      this.#blocks.set(index, kind && { index: yield* this.open(kind, start), kind, start });
     }
-    const block = this.#open.get(index);
-    if (type === 'content_block_delta' && !block) throw brokenOff(this.#endpoint, 'a block had no start');
-    if (type === 'content_block_delta' && block && delta) yield* this.#extend(block, delta);
-    if (type === 'content_block_stop' && block?.kind) yield* this.#end(block);
+    if (type === 'content_block_delta' && !this.#blocks.has(index))
+      throw this.brokenOff('a block had no start');
+    const block = this.#blocks.get(index);
+    if (block) yield* type === 'content_block_stop' ? close(block) : extend(block, start ?? delta ?? {});
+
+    const counts = Object.entries(usage ?? message?.usage ?? {}).filter(([, count]) => count !== null);
+    if (counts.length > 0) this.counts = { ...this.counts, ...Object.fromEntries(counts) };
+    this.isOver = type === 'message_stop';
+    this.reason = delta?.stop_reason ?? this.reason ?? (this.isOver ? 'end_turn' : undefined);
   }
 
-  #empty(type: AssistantBlock['type'], { id: given, name }: WireBlock): AssistantBlock {
-    if (type !== 'tool-call') return { type, text: '' };
-    const id = given && !this.#callIds.has(given) ? given : `toolu_${randomId()}`;
-    this.#callIds.add(id);
-    return { type, id, name: name ?? '', arguments: '' };
-  }
-
-  *#extend(block: OpenBlock, delta: WireDelta): Generator<Chunk> {
-    block.signature = delta.signature ?? block.signature;
-    const text = delta.text ?? delta.thinking ?? delta.partial_json;
-    if (!text || !block.kind) return;
-    block.hasContent = true;
-    yield { type: `${block.kind}-delta`, index: block.index, text };
-  }
-
-  /** A signature is kept only with a whole block, since it does not hold for part of one. */
-  *#end(block: OpenBlock): Generator<Chunk> {
-    const { index, kind, start, signature } = block;
-    // Some gateways put a call's whole input in its start.
-    if (start.input && !block.hasContent)
-      yield* this.#extend(block, { partial_json: JSON.stringify(start.input) });
-    const replay = start.data ? { redacted: start.data } : { signature: signature ?? '' };
-    yield { type: 'block-end', index, replay: kind === 'reasoning' ? replay : undefined };
+  /** On this wire, `input_tokens` leaves out what the cache held or took. */
+  protected usageOf(usage: WireUsage): Usage {
+    const { cache_read_input_tokens: cacheReadTokens, cache_creation_input_tokens: cacheWriteTokens } = usage;
+    return {
+      inputTokens: (usage.input_tokens ?? 0) + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0),
+      outputTokens: usage.output_tokens ?? 0,
+      cacheReadTokens,
+      cacheWriteTokens,
+      reasoningTokens: usage.output_tokens_details?.thinking_tokens ?? undefined,
+    };
   }
 }

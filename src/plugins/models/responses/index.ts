@@ -11,7 +11,7 @@ export default definePlugin({
       version: 1,
       encode: encoderFor(format, ctx),
       async *stream(call, endpoint) {
-        yield* (await import('./stream.ts')).stream(call, endpoint);
+        yield* (await import('./reader.ts')).stream(call, endpoint);
       },
     });
   },

@@ -1,6 +1,6 @@
 // Stands between an adapter and the log, so that no server can put a value of the wrong type into a session.
 import { ModelError, type Chunk } from '../../../contracts/llm.ts';
-import { hasSoundCounts } from '../../../shared/wire/stream.ts';
+import { hasSoundCounts } from '../../../shared/wire/reader.ts';
 import { priced, type Tariff } from './price.ts';
 
 /** Many times what any model can write at once. */

@@ -2,19 +2,15 @@
 import { EFFORTS, type ModelChoice, type Provider } from '../../../contracts/llm.ts';
 import type { Session } from '../../../contracts/session.ts';
 import { UsageError } from '../../../util/errors.ts';
-import { keyAdvice } from './key.ts';
 import type { Providers } from './providers.ts';
+import { keyAdvice } from './server.ts';
 
-function noModel(providers: readonly Provider[], withKey: Provider | undefined): UsageError {
-  if (withKey) {
-    const { name } = withKey;
-    const example = `dsh --model ${name}/NAME`;
-    return new UsageError(
-      'NO_MODEL',
-      `Name one of the models that "dsh models ${name}" lists, as in: ${example}`,
-    );
-  }
-  const [first] = providers;
+function unnamedModel({ name }: Provider): UsageError {
+  const message = `Name one of the models that "dsh models ${name}" lists, as in: dsh --model ${name}/NAME`;
+  return new UsageError('NO_MODEL', message);
+}
+
+function noKey([first]: readonly Provider[]): UsageError {
   const advice = first ? keyAdvice(first) : 'Add one under "providers" in config';
   return new UsageError(
     'NO_KEY',
@@ -41,8 +37,9 @@ export function chooseModel(name: string | undefined, known: Providers): ModelCh
   // This is on the way to every first request, so no more keys are looked up than it takes.
   if (!name) {
     const provider = firstWithKey((each) => each.defaultModel);
-    if (!provider?.defaultModel) throw noModel(providers, providers.find(hasKey));
-    return { provider: provider.name, model: provider.defaultModel };
+    if (provider?.defaultModel) return { provider: provider.name, model: provider.defaultModel };
+    const withKey = providers.find(hasKey);
+    throw withKey ? unnamedModel(withKey) : noKey(providers);
   }
   const rest = name.split('/').slice(1);
   const named = providerIn(name, providers);
@@ -52,7 +49,7 @@ export function chooseModel(name: string | undefined, known: Providers): ModelCh
   const provider =
     named ?? listing.find(hasKey) ?? listing[0] ?? (rest.length === 0 ? firstWithKey() : undefined);
   if (provider && model) return { provider: provider.name, model };
-  if (provider) throw noModel(providers, provider);
+  if (provider) throw unnamedModel(provider);
   const choices = providers.map((each) => each.name).join(', ');
   throw new UsageError(
     'NO_PROVIDER',

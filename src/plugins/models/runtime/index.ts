@@ -18,7 +18,7 @@ import { askAside } from './aside.ts';
 import { chooseModel, nearestEffort, providerIn, recordedChoice } from './choice.ts';
 import { tariffAt } from './price.ts';
 import { Providers } from './providers.ts';
-import { urlUnder } from './server.ts';
+import { serverOf, urlUnder } from './server.ts';
 import { Transport } from './transport.ts';
 
 /** For a model that the catalogue lacks. */
@@ -70,7 +70,7 @@ export default definePlugin({
           'NO_ADAPTER',
           `No plugin speaks the wire "${provider.wire}" that "${provider.name}" uses.`,
         );
-      const endpoint = transport.endpoint(providers.serverOf(provider));
+      const endpoint = transport.endpoint(serverOf(ctx, provider));
       const spec = providers.specs.of(provider, chosen.model);
       const { contextWindow = CAUTIOUS_CONTEXT_WINDOW, outputLimit = Infinity, images } = spec;
       const maxTokens = chosen.maxTokens ?? spec.maxTokens;
@@ -100,7 +100,7 @@ export default definePlugin({
 
     /** Throws unless the session's model can be called. */
     function prepare({ session, ctx: own }: Agent): void {
-      const server = providers.serverOf(providers.get(pin(select(session)).config.provider));
+      const server = serverOf(ctx, providers.get(pin(select(session)).config.provider));
       const open = () => void transport.connections.openAhead(server);
       if (ctx.get('interact')?.canAsk) {
         const timer = setTimeout(open, AFTER_FIRST_FRAME_MS).unref();
@@ -145,7 +145,7 @@ export default definePlugin({
       pin,
       ask: (request) => askAside(caller, request),
       post(name, path, data, signal) {
-        const server = providers.serverOf(providers.get(name));
+        const server = serverOf(ctx, providers.get(name));
         const url = urlUnder(server.baseUrl, path);
         url.pathname = url.pathname.replace(/\/(?:v1|beta|anthropic)(?=\/v1\/)/, '');
         return transport.get(server, url, signal, data);

@@ -1,6 +1,7 @@
 // Asks a server which models it has. A local one is also asked how much context it really gives them.
 import * as v from 'valibot';
 import { EFFORTS, ModelError, type LocalServer, type ModelSpec, type Price } from '../../../contracts/llm.ts';
+import { MOST_TOKENS } from '../../../shared/wire/reader.ts';
 import { wholeNumber } from '../../../util/numbers.ts';
 import { urlUnder, type Server } from './server.ts';
 import { FREE, type Offer } from './specs.ts';
@@ -9,7 +10,7 @@ export type Get = (url: URL) => Promise<unknown>;
 
 /** Servers differ in all but the id, so a field of another shape counts as absent. */
 const maybe = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
-const size = maybe(wholeNumber());
+const size = maybe(v.pipe(wholeNumber(), v.maxValue(MOST_TOKENS)));
 const flag = maybe(v.boolean());
 const perToken = maybe(v.pipe(v.string(), v.decimal(), v.transform(Number), v.minValue(0)));
 

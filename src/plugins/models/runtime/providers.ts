@@ -2,10 +2,9 @@
 import type { ModelListing, Provider, ProviderListing, RefreshOptions } from '../../../contracts/llm.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { UsageError } from '../../../util/errors.ts';
-import { isLoopback, proxyFor } from '../../../util/proxy.ts';
-import { findKey, keyAdvice, keyNameOf, type Key } from './key.ts';
+import { isLoopback } from '../../../util/proxy.ts';
 import { tariffAt } from './price.ts';
-import { addressOf, requireUrl, type Server } from './server.ts';
+import { addressOf, findKey, keyNameOf, serverOf, type Key } from './server.ts';
 import { Specs } from './specs.ts';
 import type { Transport } from './transport.ts';
 
@@ -62,13 +61,13 @@ export class Providers {
 
   standInFor({ standIn }: Provider): Provider | undefined {
     const other = standIn && this.#byName.get(standIn.name);
-    const host = other && this.#addressOf(other).url?.hostname;
+    const host = other && addressOf(other, this.#ctx.host).url?.hostname;
     return host && !`.${host}`.endsWith(`.${standIn.unlessAt}`) ? other : undefined;
   }
 
   describe(provider: Provider): Omit<ProviderListing, 'isDefault'> {
     const { name, label = name, apiKeyEnv, keyOptional, local, defaultModel } = provider;
-    const { url } = this.#addressOf(provider);
+    const { url } = addressOf(provider, this.#ctx.host);
     const isOnLoopback = url !== undefined && isLoopback(url);
     return {
       name,
@@ -83,24 +82,6 @@ export class Providers {
     };
   }
 
-  serverOf(provider: Provider, key = this.keyOf(provider)): Server {
-    const { name, label = name, apiKeyEnv, keyOptional } = provider;
-    const { host, credentials } = this.#ctx;
-    const advice = keyAdvice(provider, key, this.#ctx.get('interact')?.canAsk);
-    if (!key && apiKeyEnv && !keyOptional)
-      throw new UsageError('NO_KEY', `${label} needs a key. ${keyAdvice(provider)}.`);
-    if (key && /[^ -~]/.test(key.value))
-      throw new UsageError(
-        'INVALID_KEY',
-        `The key from ${key.source} holds a character that no key has. ${advice}.`,
-      );
-    const address = this.#addressOf(provider);
-    const baseUrl = requireUrl(address);
-    const proxy = proxyFor(baseUrl, host.inheritedEnv);
-    credentials.protect({ value: proxy?.url.password });
-    return { provider, label, baseUrl, baseUrlSource: address.source, proxy, key, keyAdvice: advice };
-  }
-
   models(name: string): ModelListing[] {
     const provider = this.get(name);
     return this.specs.names(provider).map((model) => this.#listing(provider, model));
@@ -108,16 +89,12 @@ export class Providers {
 
   async refresh(name: string, { signal, apiKey, model }: RefreshOptions): Promise<ModelListing[]> {
     const provider = this.get(name);
-    const server = this.serverOf(provider, apiKey ? { value: apiKey } : undefined);
+    const server = serverOf(this.#ctx, provider, apiKey ? { value: apiKey } : undefined);
     const { isLocal } = this.describe(provider);
     const { askForOffer } = await import('./offer.ts');
     const offer = await askForOffer(server, (url) => this.#transport.get(server, url, signal), isLocal);
     this.specs.learn(provider, offer, { isLasting: !isLocal });
     return model ? [this.#listing(provider, model)] : this.models(name);
-  }
-
-  #addressOf(provider: Provider) {
-    return addressOf(provider, (variable) => this.#ctx.host.env(variable));
   }
 
   #listing(provider: Provider, model: string): ModelListing {

@@ -1,14 +1,16 @@
 // Where a provider is reached, and with which key.
+import type { Credentials } from '../../../contracts/credentials.ts';
+import type { Host } from '../../../contracts/host.ts';
 import type { Provider } from '../../../contracts/llm.ts';
+import type { Context } from '../../../kernel/index.ts';
 import { UsageError } from '../../../util/errors.ts';
-import type { Proxy } from '../../../util/proxy.ts';
-import type { Key } from './key.ts';
+import { proxyFor, type Proxy } from '../../../util/proxy.ts';
 
-export interface Address {
-  /** Absent if what was given is not a URL. */
-  url?: URL;
-  /** How the user changes it. */
-  source: string;
+export interface Key {
+  value: string;
+  /** Absent for a key that is only being tried. */
+  source?: string;
+  origin?: 'config' | 'environment' | 'file';
 }
 
 export interface Server {
@@ -22,6 +24,29 @@ export interface Server {
   keyAdvice: string;
 }
 
+/** Gives nothing if config holds the key itself. A provider that names no variable can still have a stored key. */
+export const keyNameOf = ({ name, apiKey, apiKeyEnv }: Provider): string | undefined =>
+  apiKey?.trim() ? undefined : (apiKeyEnv ?? `providers.${name}`);
+
+export function findKey(provider: Provider, credentials: Credentials): Key | undefined {
+  const keyName = keyNameOf(provider);
+  if (keyName === undefined) {
+    const value = provider.apiKey?.trim() ?? '';
+    return { value, source: `providers.${provider.name}.apiKey in config`, origin: 'config' };
+  }
+  const found = credentials.resolve(keyName);
+  return found && { ...found, origin: found.isInherited ? 'environment' : 'file' };
+}
+
+/** How to give a key, or to replace `key`. */
+export function keyAdvice({ name, apiKeyEnv }: Provider, key?: Key, isInSession = false): string {
+  const login = isInSession ? `/login ${name}` : `"dsh login ${name}"`;
+  if (!key) return `Run ${login}${apiKeyEnv ? ` or set ${apiKeyEnv}` : ''}`;
+  if (!key.origin) return 'Check that all of it was copied';
+  const outranksLogin = key.origin === 'config' || (key.origin === 'environment' && !isInSession);
+  return outranksLogin ? `Change it there, or remove it and run ${login}` : `Replace it with ${login}`;
+}
+
 /** Local servers name their address as `HOST` or `HOST:PORT` too, as `OLLAMA_HOST` does. */
 function parseLocal(text: string, usual = ''): URL | null {
   if (text.includes('://')) return URL.parse(text);
@@ -30,9 +55,10 @@ function parseLocal(text: string, usual = ''): URL | null {
   return url;
 }
 
-export function addressOf(provider: Provider, env: (name: string) => string | undefined): Address {
+/** `url` is absent if what was given is not one, and `source` is how the user changes it. */
+export function addressOf(provider: Provider, host: Host): { url?: URL; source: string } {
   const { name, baseUrl, baseUrlEnv, basePath, local } = provider;
-  const fromEnv = baseUrlEnv && env(baseUrlEnv)?.trim();
+  const fromEnv = baseUrlEnv && host.env(baseUrlEnv)?.trim();
   const source = baseUrlEnv && (fromEnv || !baseUrl) ? baseUrlEnv : `providers.${name}.baseUrl`;
   // An adapter that needs no server, such as the scripted one, never uses the address.
   const text = fromEnv || (baseUrl ?? (baseUrlEnv ? '' : 'http://unused.invalid'));
@@ -45,9 +71,23 @@ export function addressOf(provider: Provider, env: (name: string) => string | un
   return { url, source };
 }
 
-export function requireUrl({ url, source }: Address): URL {
-  if (url) return url;
-  throw new UsageError('INVALID_URL', `${source} must be a URL that starts with https:// or http://.`);
+/** Throws unless the provider has an address, and a key if it needs one. */
+export function serverOf(ctx: Context, provider: Provider, key = findKey(provider, ctx.credentials)): Server {
+  const { name, label = name, apiKeyEnv, keyOptional } = provider;
+  const advice = keyAdvice(provider, key, ctx.get('interact')?.canAsk);
+  if (!key && apiKeyEnv && !keyOptional)
+    throw new UsageError('NO_KEY', `${label} needs a key. ${keyAdvice(provider)}.`);
+  if (key && /[^ -~]/.test(key.value))
+    throw new UsageError(
+      'INVALID_KEY',
+      `The key from ${key.source} holds a character that no key has. ${advice}.`,
+    );
+  const { url, source } = addressOf(provider, ctx.host);
+  if (!url)
+    throw new UsageError('INVALID_URL', `${source} must be a URL that starts with https:// or http://.`);
+  const proxy = proxyFor(url, ctx.host.inheritedEnv);
+  ctx.credentials.protect({ value: proxy?.url.password });
+  return { provider, label, baseUrl: url, baseUrlSource: source, proxy, key, keyAdvice: advice };
 }
 
 export function urlUnder(base: URL, path: string): URL {

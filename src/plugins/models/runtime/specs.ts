@@ -1,9 +1,9 @@
 // What is known of each model: the catalogue, over what the provider's server last said.
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ModelSpec, Provider } from '../../../contracts/llm.ts';
 import { writePrivateFile } from '../../../util/atomic-write.ts';
 import { orNothing } from '../../../util/errors.ts';
+import { readStoredJson } from '../../../util/files.ts';
 import { isRecord } from '../../../util/json.ts';
 
 export interface Offer {
@@ -13,6 +13,8 @@ export interface Offer {
 }
 
 export const FREE = { input: 0, output: 0 };
+
+const isOffer = (value: unknown): value is Offer => isRecord(value) && isRecord(value.models);
 
 export class Specs {
   readonly #folder: string;
@@ -48,17 +50,11 @@ export class Specs {
   }
 
   #offer(provider: Provider): Offer | undefined {
-    if (!this.#offers.has(provider.name)) this.#offers.set(provider.name, this.#read(provider));
-    return this.#offers.get(provider.name);
-  }
-
-  #read(provider: Provider): Offer | undefined {
-    try {
-      const kept = JSON.parse(readFileSync(this.#fileOf(provider), 'utf8')) as Offer;
-      return isRecord(kept.models) ? kept : undefined;
-    } catch {
-      return undefined;
+    if (!this.#offers.has(provider.name)) {
+      const kept: unknown = orNothing(() => readStoredJson(this.#fileOf(provider)));
+      this.#offers.set(provider.name, isOffer(kept) ? kept : undefined);
     }
+    return this.#offers.get(provider.name);
   }
 
   #fileOf({ name }: Provider): string {

@@ -3,6 +3,7 @@ import { request, type ClientRequest, type IncomingMessage } from 'node:http';
 import { addAbortSignal } from 'node:stream';
 import { createParser } from 'eventsource-parser';
 import { ModelError, type Endpoint, type ModelCall } from '../../../contracts/llm.ts';
+import { keyHeaders } from '../../../shared/wire/reader.ts';
 import { codeOf, DshError } from '../../../util/errors.ts';
 import { tryParseJson } from '../../../util/json.ts';
 import { Connections } from './connections.ts';
@@ -61,7 +62,8 @@ export class Transport {
   async get(server: Server, url: URL, signal: AbortSignal, data?: object): Promise<unknown> {
     const body = data && [Buffer.from(JSON.stringify(data))];
     const form = body && { 'content-type': 'application/json', 'content-length': body[0]?.length };
-    const headers = { ...keyHeaders(server), ...form };
+    const { wire, adapterDefaults } = server.provider;
+    const headers = { ...keyHeaders(wire, server.key?.value, adapterDefaults), ...form };
     // Read again below, since Node 20 may collect a timeout that only `any` refers to.
     const deadline = AbortSignal.timeout(LIST_MS);
     const limited = AbortSignal.any([signal, deadline]);
@@ -168,13 +170,6 @@ export class Transport {
       if (response) release(response);
     }
   }
-}
-
-function keyHeaders({ provider, key }: Server): object {
-  const bearer = key && { authorization: `Bearer ${key.value}` };
-  if (provider.wire !== 'messages') return { ...bearer };
-  const own = provider.adapterDefaults?.bearer ? bearer : key && { 'x-api-key': key.value };
-  return { 'anthropic-version': '2023-06-01', ...own };
 }
 
 function responseTo(sent: ClientRequest, { body = [], signal }: Outgoing, connectMs: number) {
