@@ -68,6 +68,8 @@ export interface Picker {
   hasSearch?: boolean;
   /** The entry that is selected at first, if not the top one. */
   start?: string;
+  /** It lists again this often, for what changes by itself. */
+  refreshMs?: number;
   list(query: PickerQuery): Awaitable<PickerPage>;
   preview?(selection: Selection): Awaitable<Preview>;
   actions: readonly PickerAction[];

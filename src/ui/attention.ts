@@ -18,7 +18,9 @@ const WORDS = {
 
 /** A terminal cannot be asked whether it knows OSC 9, and tmux passes on only the bell. */
 export function alertFor({ TERM = '', TERM_PROGRAM = '', TMUX }: NodeJS.ProcessEnv): Alert {
-  return !TMUX && /iterm|wezterm|ghostty|kitty|foot|warp/i.test(`${TERM} ${TERM_PROGRAM}`) ? 'osc9' : 'bell';
+  return !TMUX && TERM !== 'dumb' && /iterm|wezterm|ghostty|kitty|foot|warp/i.test(`${TERM} ${TERM_PROGRAM}`)
+    ? 'osc9'
+    : 'bell';
 }
 
 export class Attention {

@@ -23,8 +23,6 @@ import type { Theme } from './theme.ts';
 import { FRAME_MS, type Transcript } from './transcript.ts';
 
 export interface TerminalOptions {
-  stdin: NodeJS.ReadStream;
-  stdout: NodeJS.WriteStream;
   /** For append-only output. It is passed in, so that it loads only where it is wanted. */
   Linear?: typeof Linear;
   theme(): Theme;
@@ -70,7 +68,8 @@ export class TerminalUi {
   #restOptimiser?: (shouldRest: boolean) => void;
 
   constructor(options: TerminalOptions) {
-    const { stdin, stdout, actions, onError } = options;
+    const { stdin, stdout } = process;
+    const { actions, onError } = options;
     this.#options = options;
     this.screen = new Screen(stdout);
     this.keyboard = new Keyboard(actions, this.#keyboardChanged);
@@ -160,7 +159,7 @@ export class TerminalUi {
     this.#isClosed = true;
     clearTimeout(this.#nextFrame);
     clearTimeout(this.#preparing);
-    this.#options.stdout.off('resize', this.redraw);
+    process.stdout.off('resize', this.redraw);
     this.#release();
     this.#layout.close();
   };

@@ -125,23 +125,20 @@ export class Transcript {
     const calls = [...running].flatMap(([callId, { card, startedAt }]) => {
       if (replaced.has(callId)) return [];
       const body = this.#progress.get(callId);
-      const head = headline(
-        spinner,
-        { ...card, body },
-        now - startedAt >= 1000 ? clock(now - startedAt) : '',
-      );
-      const hints = !card.verb && now - startedAt >= HINT_AFTER_MS ? this.hints('hintWhileRunning') : [];
+      const ms = now - startedAt;
+      const head = headline(spinner, { ...card, body }, ms >= 1000 ? clock(ms) : '');
+      const hints = !card.verb && ms >= HINT_AFTER_MS ? this.hints('hintWhileRunning') : [];
       const spans = [...head.spans, ...hints.map((hint) => ownSpan(` · ${oneLine(hint)}`, 'muted'))];
       return [clipped(head.gutter, ...spans), ...(body ? bodyLines(body, 'running') : [])];
     });
-    const thought = speech?.kind === 'reasoning' && inert(speech.text.slice(-THOUGHT.characters));
-    const thoughtRows = thought ? wrapWords(thought, pen.columns - 2).filter(Boolean) : [];
+    const thought = speech?.kind === 'reasoning' ? inert(speech.text.slice(-THOUGHT.characters)) : '';
+    const thoughtRows = wrapWords(thought, pen.columns - 2)
+      .filter(Boolean)
+      .slice(-THOUGHT.rows)
+      .map((row) => muted(row));
     return [
       ...(looks.length > 0 ? rowsOf(describe({ kind: 'looks', cards: looks }), pen) : []),
-      ...hang(
-        muted('~ '),
-        thoughtRows.slice(-THOUGHT.rows).map((row) => muted(row)),
-      ),
+      ...hang(muted('~ '), thoughtRows),
       ...rowsOf([...calls, ...workLines(work, spinner, now)], pen),
     ];
   }

@@ -1,24 +1,14 @@
 // The words of each item, shared by the terminal UI and plain output.
 import type { Card, CardBody } from '../contracts/card.ts';
+import type { Notice } from '../contracts/interact.ts';
 import type { TurnEndReason } from '../contracts/session.ts';
 import { plural } from '../util/text.ts';
 import { bodyLines, folded, type Extent } from './bodies.ts';
 import { dotted, duration, spent, tokensUsed } from './figures.ts';
 import { inert, oneLine, shorten } from './inert.ts';
 import type { CardItem, FileChange, Item, Speech, Summary, Tally } from './items.ts';
-import {
-  clipped,
-  INDENT,
-  line,
-  marked,
-  markSpan,
-  ownSpan,
-  pathSpan,
-  span,
-  textOfLine,
-  type Line,
-  type Span,
-} from './line.ts';
+import { clipped, INDENT, line, marked, markSpan, ownSpan, pathSpan, span, textOfLine } from './line.ts';
+import type { Line, Span } from './line.ts';
 
 const MARKS = {
   user: markSpan('› ', 'accent', 'You: '),
@@ -43,15 +33,15 @@ const note = (text: string): Span => ownSpan(text && ` · ${text}`, 'muted');
 
 function userLines(text: string): Line[] {
   const { first, last, length } = USER_LINES;
-  const lines = marked(
-    MARKS.user,
-    linesOf(text).map((typed) => shorten(typed, length)),
-    'strong',
-  );
+  const texts = linesOf(text).map((typed) => shorten(typed, length));
+  const lines = marked(MARKS.user, texts, 'strong');
   const hidden = lines.length - first - last;
   if (hidden > 1) lines.splice(first, hidden, line(INDENT, ownSpan(folded(hidden), 'muted')));
   return lines;
 }
+
+const noticeLines = ({ level, text }: Notice): Line[] =>
+  marked(MARKS[level], linesOf(text), level === 'info' ? undefined : level, ownSpan);
 
 function thoughtLine({ text, startedAt, endedAt }: Speech): Line {
   const seconds = Math.round((endedAt - startedAt) / 1000);
@@ -75,12 +65,8 @@ export function headline(mark: Span, card: Card, time?: string): Line {
   const { verb = '', subject, body, detail } = card;
   const size = body?.kind === 'output' && body.lines > 1 && plural(body.lines, 'line');
   const changes = body?.kind === 'diff' ? [span(' '), ...changeSpans(body)] : [];
-  return line(
-    mark,
-    ...titleSpans(verb, subject),
-    ...changes,
-    note(dotted(detail && oneLine(detail), time, size)),
-  );
+  const figures = note(dotted(detail && oneLine(detail), time, size));
+  return line(mark, ...titleSpans(verb, subject), ...changes, figures);
 }
 
 /** A card's first line, and the body that goes under it. */
@@ -88,15 +74,8 @@ export function cardParts(item: CardItem): { head: Line; body?: CardBody; extent
   const { card, outcome, problem, ms = 0 } = item;
   if (outcome === 'not-run') {
     const why = oneLine(card.refusal ?? problem ?? '');
-    return {
-      head: line(
-        MARKS[outcome],
-        ownSpan('Not run: '),
-        ...titleSpans(card.verb ?? '', card.subject, true),
-        note(why),
-      ),
-      extent: 'failed',
-    };
+    const title = titleSpans(card.verb ?? '', card.subject, true);
+    return { head: line(MARKS[outcome], ownSpan('Not run: '), ...title, note(why)), extent: 'failed' };
   }
   const head = headline(MARKS[outcome], card, ms >= 1000 ? duration(ms) : undefined);
   if (problem !== undefined) return { head, body: { kind: 'text', text: problem }, extent: 'failed' };
@@ -162,17 +141,11 @@ function fileLines({ files, moreFiles = 0 }: Pick<Tally, 'files' | 'moreFiles'>)
 }
 
 /** For files that changed after the summary of their turn. */
-export const lateFilesCard = (files: Tally['files']): Card => ({
-  verb: 'Changed',
-  subject: `${plural(files.size, 'file')} in the background`,
-  unfolded: true,
-  body: {
-    kind: 'text',
-    text: fileLines({ files })
-      .map((each) => textOfLine(each).trim())
-      .join('\n'),
-  },
-});
+export function lateFilesCard(files: Tally['files']): Card {
+  const texts = fileLines({ files }).map((each) => textOfLine(each).trim());
+  const subject = `${plural(files.size, 'file')} in the background`;
+  return { verb: 'Changed', subject, unfolded: true, body: { kind: 'text', text: texts.join('\n') } };
+}
 
 function summaryLines({ reason, ms, tally }: Summary): Line[] {
   const [mark, words] = endingOf(reason);
@@ -180,7 +153,7 @@ function summaryLines({ reason, ms, tally }: Summary): Line[] {
   const cause =
     reason.kind === 'error' ? reason.failure.message : reason.kind === 'blocked' && reason.message;
   return [
-    ...(cause ? marked(MARKS.error, linesOf(cause), 'error', ownSpan) : []),
+    ...(cause ? noticeLines({ level: 'error', text: cause }) : []),
     line(
       mark,
       ownSpan(ms === undefined ? words : `${words} ${duration(ms)}`, 'muted'),
@@ -205,12 +178,7 @@ export function describe(item: Item): Line[] {
     case 'looks':
       return [looksLine(item.cards)];
     case 'notice':
-      return marked(
-        MARKS[item.level],
-        linesOf(item.text),
-        item.level === 'info' ? undefined : item.level,
-        ownSpan,
-      );
+      return noticeLines(item);
     case 'summary':
       return summaryLines(item);
   }

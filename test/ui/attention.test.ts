@@ -29,6 +29,7 @@ test('OSC 9 goes only to terminals that are known to show it', () => {
     { TERM_PROGRAM: 'iTerm.app' },
     { TERM: 'xterm' },
     { TERM: 'foot', TMUX: '1' },
+    { TERM: 'dumb', TERM_PROGRAM: 'iTerm.app' },
   ];
-  expect(terminals.map(alertFor)).toEqual(['osc9', 'osc9', 'bell', 'bell']);
+  expect(terminals.map(alertFor)).toEqual(['osc9', 'osc9', 'bell', 'bell', 'bell']);
 });

@@ -35,6 +35,12 @@ export abstract class Dialog<Result = unknown, Purpose = unknown> {
 
   protected abstract take(key: Key, draft: DraftState): Key[];
 
+  closeOn(signal?: AbortSignal): void {
+    const dismiss = () => this.close();
+    signal?.addEventListener('abort', dismiss);
+    void this.result.then(() => signal?.removeEventListener('abort', dismiss));
+  }
+
   close(result?: Result): void {
     this.isOpen = false;
     this.#promised?.resolve(result);

@@ -17,7 +17,7 @@ export interface Actions extends MenuSources {
   takeWaiting(): string[];
   /** Enter with an empty draft, which ends the wait before a retry. */
   hurry(): void;
-  exit(): void;
+  exit(): unknown;
 }
 
 const SYNONYMS: Record<string, string> = { 'ctrl+p': 'up', 'ctrl+n': 'down' };

@@ -21,6 +21,7 @@ export class PickerDialog extends Dialog<Picked, PickerAction> {
   readonly #picker: Picker;
   /** For each entry, what the user has ticked or unticked. */
   readonly #ticks = new Map<string, Map<string, boolean>>();
+  readonly #refreshing?: NodeJS.Timeout;
   #limit = FIRST_LIMIT;
   #listing?: AbortController;
   /** Each settles once what shows is true to the keys pressed so far. */
@@ -32,6 +33,7 @@ export class PickerDialog extends Dialog<Picked, PickerAction> {
     super();
     this.#picker = picker;
     if (picker.hasSearch) this.search = new LineField('Search');
+    if (picker.refreshMs) this.#refreshing = setInterval(() => this.#list(this.entry?.id), picker.refreshMs);
     this.#list(picker.start);
   }
 
@@ -85,6 +87,7 @@ export class PickerDialog extends Dialog<Picked, PickerAction> {
   }
 
   override close(picked?: Picked): void {
+    clearInterval(this.#refreshing);
     this.#listing?.abort();
     super.close(picked);
   }

@@ -33,11 +33,8 @@ const kindOf = (unit: string, isBig: boolean) =>
 /** Moves over the run of letters, of signs or of space that lies next in that direction. */
 function overRun(text: string, offset: number, step: -1 | 1, isBig: boolean): number {
   const kind = kindOf(text.charAt(step < 0 ? offset - 1 : offset), isBig);
-  return outsideMark(
-    text,
-    skip(text, offset, step, (unit) => kindOf(unit, isBig) === kind),
-    step,
-  );
+  const end = skip(text, offset, step, (unit) => kindOf(unit, isBig) === kind);
+  return outsideMark(text, end, step);
 }
 
 export const firstNonBlank: Motion = (draft) => skip(draft.text, lineStart(draft), 1, isBlank);
@@ -152,9 +149,8 @@ function wordObject(draft: Draft, isAround: boolean, isBig: boolean, count: numb
 function quoted(draft: Draft, quote: string): Range | undefined {
   const start = lineStart(draft);
   const line = draft.text.slice(start, lineEnd(draft));
-  for (const { 0: found, index } of line.matchAll(
-    new RegExp(`${quote}(?:\\\\.|[^\\\\${quote}])*${quote}`, 'g'),
-  ))
+  const pattern = new RegExp(`${quote}(?:\\\\.|[^\\\\${quote}])*${quote}`, 'g');
+  for (const { 0: found, index } of line.matchAll(pattern))
     if (start + index + found.length > draft.caret)
       return { from: start + index, to: start + index + found.length };
   return undefined;
@@ -174,20 +170,12 @@ export function objectAt(draft: Draft, [side, name = '']: string, count: number)
   const { text, caret } = draft;
   if (name === 'w' || name === 'W') return wordObject(draft, side === 'a', name === 'W', count);
   if (name === 'p') {
-    const from = text.slice(0, caret).lastIndexOf('\n\n');
-    const to = text.indexOf('\n\n', caret);
-    return {
-      from: from < 0 ? 0 : from + 2,
-      to: to < 0 ? text.length : to + Number(side === 'a'),
-      isLines: true,
-    };
+    const [before, after] = [text.slice(0, caret).lastIndexOf('\n\n'), text.indexOf('\n\n', caret)];
+    const to = after < 0 ? text.length : after + Number(side === 'a');
+    return { from: before < 0 ? 0 : before + 2, to, isLines: true };
   }
   const pair = BRACKETS.find((each) => each.includes(name));
-  const whole = pair
-    ? bracketed(draft, pair, count)
-    : '"\'`'.includes(name)
-      ? quoted(draft, name)
-      : undefined;
+  const whole = pair ? bracketed(draft, pair, count) : '"\'`'.includes(name) && quoted(draft, name);
   if (!whole) return undefined;
   if (side === 'i') return { from: whole.from + 1, to: whole.to - 1 };
   return pair ? whole : withBlanks(text, whole);

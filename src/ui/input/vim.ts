@@ -179,12 +179,8 @@ export class Vim {
     const { draft } = this.#editor;
     if (/^[fFtT]./su.test(key)) return find(draft, (this.#lastFind = key), count || 1);
     if (!this.#lastFind || (key !== ';' && key !== ',')) return targetOf(draft, key, count);
-    return find(
-      draft,
-      key === ';' ? this.#lastFind : this.#lastFind.replace(/^./, swapCase),
-      count || 1,
-      true,
-    );
+    const again = key === ';' ? this.#lastFind : this.#lastFind.replace(/^./, swapCase);
+    return find(draft, again, count || 1, true);
   }
 
   #rangeOf({ count, operator = '', key }: VimCommand): Range | undefined {
@@ -238,12 +234,8 @@ export class Vim {
     } else if (key === '~' || key.startsWith('r')) {
       const end = targetOf(draft, 'l', count)?.caret ?? caret;
       const replace = (old: string) => key.slice(1).repeat(graphemes(old).length);
-      editor.draft = splice(
-        text,
-        caret,
-        end,
-        aroundMarks(text.slice(caret, end), key === '~' ? swapCase : replace),
-      );
+      const changed = aroundMarks(text.slice(caret, end), key === '~' ? swapCase : replace);
+      editor.draft = splice(text, caret, end, changed);
       if (key !== '~' && end > caret) this.#goTo(back(editor.draft));
     } else if (key === 'p' || key === 'P') this.#put(draft, key === 'p', count);
     else if (key === 'J') for (let left = Math.max(1, count - 1); left > 0; left--) this.#join(editor.draft);

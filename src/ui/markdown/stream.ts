@@ -118,9 +118,12 @@ export class MarkdownStream {
   }
 }
 
+export async function renderMarkdown(text: string, pen: Pen): Promise<string[]> {
+  const markdown = new MarkdownStream();
+  return [...(await markdown.push(text, pen)), ...(await markdown.end(pen))];
+}
+
 const SAMPLE = '# A\n\nSome **bold**, *slanted* and `quoted`\nwords.\n\n- One\n- Two\n\n```diff\n+ a\n```\n';
 
 /** The highlighter loads, and the parsers' patterns compile, on first use. */
-export async function warmUp(pen: Pen): Promise<void> {
-  await new MarkdownStream().push(SAMPLE, pen);
-}
+export const warmUp = (pen: Pen): Promise<unknown> => renderMarkdown(SAMPLE, pen);

@@ -5,9 +5,10 @@ import { bodyLines, type BodyOf } from '../../view/bodies.ts';
 import { cardParts, describe, needsGap, wholeBodies, wholeSpeech } from '../../view/describe.ts';
 import type { Item } from '../../view/items.ts';
 import type { Line } from '../../view/line.ts';
+import { plainLines } from '../../view/plain.ts';
 import { cannotShow } from '../../view/renderers.ts';
-import { MarkdownStream } from '../markdown/stream.ts';
-import { renderDiffLines } from '../text/diff.ts';
+import { renderMarkdown } from '../markdown/stream.ts';
+import { renderDiff } from '../text/diff.ts';
 import { rowsOf, wrapExactly } from '../text/rows.ts';
 import type { Section } from './sheet.ts';
 
@@ -16,21 +17,16 @@ const ITEMS_BETWEEN_KEYS = 200;
 
 /** The lines are made on first use, since most are never looked at. */
 const ofLines = (lines: () => readonly Line[]): Section => ({
-  source: () =>
-    lines()
-      .flatMap(({ spans }) => spans.map(({ text }) => text))
-      .join(''),
+  source: () => plainLines(lines()),
   render: (pen) => rowsOf(lines(), pen),
 });
 
 const ofText = (text: string, render: Section['render']): Section => ({ source: () => text, render });
 
 const ofMarkdown = (text: string): Section =>
-  ofText(text, async (pen) => {
-    const markdown = new MarkdownStream();
-    const rows = [...(await markdown.push(text, pen)), ...(await markdown.end(pen))];
-    return rows.flatMap((row) => wrapExactly(row, pen.columns));
-  });
+  ofText(text, async (pen) =>
+    (await renderMarkdown(text, pen)).flatMap((row) => wrapExactly(row, pen.columns)),
+  );
 
 function piecesOf({ oldStart, newStart, lines }: DiffHunk): DiffHunk[] {
   const pieces: DiffHunk[] = [];
@@ -52,7 +48,7 @@ function diffSections(body: BodyOf<'diff'>): Section[] {
       hasGap: index === 0 && hunkIndex > 0,
       source: () => piece.lines.map((line) => line.slice(1)).join(''),
       async render(pen) {
-        const lines = await renderDiffLines({ ...body, hunks: [piece] }, 'whole', pen, digits);
+        const lines = await renderDiff({ ...body, hunks: [piece] }, 'whole', pen, digits);
         return lines.flatMap(({ row: { label, sign }, rows }) => {
           const origin = `${body.path}:${label.trim()}${sign === '-' ? ' (removed)' : ''}`;
           return rows.map((text) => ({ text, origin }));

@@ -113,11 +113,8 @@ export class Sheet {
     this.#top = compare(latest, earliest) < 0 ? earliest : latest;
     const rows: Row[] = [];
     let focus = 0;
-    for (
-      let { section, row } = this.#top;
-      rows.length < height && this.#sections[section];
-      section++, row = 0
-    ) {
+    let { section, row } = this.#top;
+    for (; rows.length < height && this.#sections[section]; section++, row = 0) {
       if (section === this.#focus.section) focus = rows.length + this.#focus.row - row;
       rows.push(...(await this.#rows(section)).slice(row, row + height - rows.length));
     }

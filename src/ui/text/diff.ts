@@ -55,7 +55,7 @@ function slice(spans: readonly CodeSpan[], from: number, to: number): CodeSpan[]
 }
 
 /** Each line of a diff with its rows. `digits` is the least width of the line numbers. */
-export async function renderDiffLines(
+export async function renderDiff(
   body: BodyOf<'diff'>,
   extent: Extent,
   pen: Pen,
@@ -91,6 +91,3 @@ export async function renderDiffLines(
   };
   return rows.map((row) => ({ row, rows: draw(row) }));
 }
-
-export const renderDiff = async (body: BodyOf<'diff'>, extent: Extent, pen: Pen): Promise<string[]> =>
-  (await renderDiffLines(body, extent, pen)).flatMap(({ rows }) => rows);

@@ -11,12 +11,12 @@ export const failureRows = (error: unknown, pen: Pen): string[] => rowsOf(descri
 
 export async function renderBody(body: CardBody, extent: Extent, pen: Pen): Promise<string[]> {
   if (body.kind === 'markdown') {
-    const markdown = new (await import('../markdown/stream.ts')).MarkdownStream();
-    return ['', ...(await markdown.push(body.text, pen)), ...(await markdown.end(pen))];
+    const { renderMarkdown } = await import('../markdown/stream.ts');
+    return ['', ...(await renderMarkdown(body.text, pen))];
   }
   if (body.kind !== 'diff') return rowsOf(bodyLines(body, extent), pen);
   const { renderDiff } = await import('./diff.ts');
-  return renderDiff(body, extent, pen);
+  return (await renderDiff(body, extent, pen)).flatMap(({ rows }) => rows);
 }
 
 export async function renderItem(item: Item, pen: Pen): Promise<string[]> {

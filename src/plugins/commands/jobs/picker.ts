@@ -1,7 +1,8 @@
 import type { Agent } from '../../../contracts/agent.ts';
 import { describeStatus, type Job } from '../../../contracts/jobs.ts';
 import { reminder, textOf } from '../../../contracts/message.ts';
-import type { PickerEntry, PickerPage } from '../../../contracts/picker.ts';
+import type { Pageable } from '../../../contracts/pager.ts';
+import type { Picker, PickerEntry } from '../../../contracts/picker.ts';
 import type { LogEvent } from '../../../contracts/session.ts';
 import type { Subagent } from '../../../contracts/subagents.ts';
 import type { Context } from '../../../kernel/index.ts';
@@ -70,6 +71,12 @@ const entryOf = (work: Work): PickerEntry => ({
   keys: work.stop ? undefined : ['enter'],
 });
 
+function pageOf(work: Work): Pageable {
+  if (work.sessionId) return { kind: 'session', id: work.sessionId };
+  const text = work.output() || '(no output)';
+  return { kind: 'output', text, lines: text.trimEnd().split('\n').length };
+}
+
 export async function showJobs(ctx: Context, agent: Agent, signal: AbortSignal): Promise<string | undefined> {
   const { jobs, interact } = ctx;
   const logged = new Map<string, Work>();
@@ -83,40 +90,23 @@ export async function showJobs(ctx: Context, agent: Agent, signal: AbortSignal):
   }
   if (all().length === 0) return 'There are no background jobs. Ctrl+B turns a running command into one.';
   const find = (id?: string) => all().find((work) => work.id === id);
-  const page = (): PickerPage => ({ title: 'Jobs', entries: all().map(entryOf) });
-  let refresh: (() => void) | undefined;
-  const timer = setInterval(() => refresh?.(), REFRESH_MS);
+  const picker: Picker = {
+    start: all().find((work) => work.stop)?.id,
+    refreshMs: REFRESH_MS,
+    list: () => ({ title: 'Jobs', entries: all().map(entryOf) }),
+    preview({ id }) {
+      const output = find(id)?.output().trimEnd();
+      const lines = output ? output.split('\n') : [];
+      return { rows: lines.slice(-PREVIEW_LINES).map((text) => ({ label: '│', text })) };
+    },
+    actions: [
+      { key: 'enter', label: 'output' },
+      { key: 'x', label: 'stop', run: (selection) => find(selection?.id)?.stop?.() },
+    ],
+  };
   const stopFollowing = agent.ctx.on('session/event', (_, event) => remember(logged, event));
-  const picked = await interact
-    .pick(
-      {
-        start: all().find((work) => work.stop)?.id,
-        list({ meanwhile }) {
-          refresh = () => meanwhile(page());
-          return page();
-        },
-        preview({ id }) {
-          const output = find(id)?.output().trimEnd();
-          const lines = output ? output.split('\n') : [];
-          return { rows: lines.slice(-PREVIEW_LINES).map((text) => ({ label: '│', text })) };
-        },
-        actions: [
-          { key: 'enter', label: 'output' },
-          { key: 'x', label: 'stop', run: (selection) => find(selection?.id)?.stop?.() },
-        ],
-      },
-      signal,
-    )
-    .finally(() => (clearInterval(timer), stopFollowing()));
+  const picked = await interact.pick(picker, signal).finally(() => void stopFollowing());
   const work = find(picked?.id);
-  if (!work) return undefined;
-  const title = `${work.label} · ${work.status}`;
-  if (work.sessionId) {
-    await interact.pager(title, { kind: 'session', id: work.sessionId }, signal);
-    return undefined;
-  }
-  const text = work.output() || '(no output)';
-  const body = { kind: 'output', text, lines: text.trimEnd().split('\n').length } as const;
-  await interact.pager(title, body, signal);
+  if (work) await interact.pager(`${work.label} · ${work.status}`, pageOf(work), signal);
   return undefined;
 }

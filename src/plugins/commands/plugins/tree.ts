@@ -1,8 +1,9 @@
 import { inspect } from 'node:util';
-import type { PickerEntry, PickerPage } from '../../../contracts/picker.ts';
+import type { Picker, PickerEntry, PickerPage } from '../../../contracts/picker.ts';
 import { audit, type Context, type Fiber } from '../../../kernel/index.ts';
-import { plural } from '../../../util/text.ts';
+import { joinSections, plural } from '../../../util/text.ts';
 
+/** What a plugin says of its own state changes with no event. */
 const REFRESH_MS = 250;
 
 interface Branch {
@@ -24,20 +25,13 @@ const stateOf = (ctx: Context, fiber: Fiber) => ctx.bail('plugin/state', fiber) 
 const causeOf = (fiber: Fiber) => audit([fiber])[0]?.problem.replace(/^(?:failed:|is) /, '');
 
 function detailsOf(ctx: Context, fiber: Fiber): string {
-  const listed = (label: string, names: readonly string[]) =>
-    names.length > 0 ? `${label}: ${names.join(', ')}` : [];
-  return [
+  const provided = fiber.services.provided.map(({ name }) => name);
+  const lists = Object.entries({ Needs: fiber.inject, 'Waits for': fiber.missing, Provides: provided });
+  return joinSections(
     `State: ${stateOf(ctx, fiber)}`,
-    listed('Needs', fiber.inject),
-    listed('Waits for', fiber.missing),
-    listed(
-      'Provides',
-      fiber.services.provided.map(({ name }) => name),
-    ),
-    fiber.state === 'failed' ? `\n${inspect(fiber.error)}` : [],
-  ]
-    .flat()
-    .join('\n');
+    ...lists.map(([label, names]) => names.length > 0 && `${label}: ${names.join(', ')}`),
+    fiber.state === 'failed' && `\n${inspect(fiber.error)}`,
+  );
 }
 
 export async function showTree(ctx: Context, signal: AbortSignal): Promise<void> {
@@ -65,32 +59,21 @@ export async function showTree(ctx: Context, signal: AbortSignal): Promise<void>
     return { title, entries, note: entries.length > 0 ? undefined : 'No plugin has that name or state.' };
   }
 
-  let refresh: (() => void) | undefined;
-  // What a plugin says of its own state changes with no event.
-  const watch = setInterval(() => refresh?.(), REFRESH_MS);
-  const picked = await interact
-    .pick(
-      {
-        hasSearch: true,
-        start: idOf(troubles()[0]?.fiber ?? kernel.root),
-        list({ text, meanwhile }) {
-          refresh = () => meanwhile(pageFor(text));
-          return pageFor(text);
-        },
-        preview({ id }) {
-          const fiber = known[Number(id)];
-          return { notes: [(fiber && causeOf(fiber)) ?? []].flat() };
-        },
-        actions: [{ key: 'enter', label: 'details' }],
-      },
-      signal,
-    )
-    .finally(() => clearInterval(watch));
+  const picker: Picker = {
+    hasSearch: true,
+    start: idOf(troubles()[0]?.fiber ?? kernel.root),
+    refreshMs: REFRESH_MS,
+    list: ({ text }) => pageFor(text),
+    preview({ id }) {
+      const fiber = known[Number(id)];
+      return { notes: [(fiber && causeOf(fiber)) ?? []].flat() };
+    },
+    actions: [{ key: 'enter', label: 'details' }],
+  };
+  const picked = await interact.pick(picker, signal);
   const fiber = picked && known[Number(picked.id)];
   if (!fiber) return;
-  const text = detailsOf(ctx, fiber);
-  await interact.pager(`Plugin ${fiber.name}`, {
-    kind: 'code',
-    text: ctx.get('credentials')?.redact(text) ?? text,
-  });
+  const details = detailsOf(ctx, fiber);
+  const text = ctx.get('credentials')?.redact(details) ?? details;
+  await interact.pager(`Plugin ${fiber.name}`, { kind: 'code', text });
 }

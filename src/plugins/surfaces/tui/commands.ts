@@ -1,21 +1,13 @@
 // The commands that drive the terminal UI itself. Features register their own.
 import { requireIdle, type Command } from '../../../contracts/commands.ts';
-import type { Context } from '../../../kernel/index.ts';
 import { renderHelp } from '../../../ui/text/help.ts';
 import { DshError } from '../../../util/errors.ts';
 import { displayPath } from '../../../util/paths.ts';
-import type { Conversation } from './conversation.ts';
-import type { Desk } from './desk.ts';
-import { divider } from './greeting.ts';
-import { mayEndJobs } from './surroundings.ts';
+import type { Desk, Stage } from './desk.ts';
+import type { Look } from './look.ts';
 
-export function surfaceCommands(
-  ctx: Context,
-  desk: Desk,
-  conversation: Conversation,
-  exit: () => Promise<void>,
-): Command[] {
-  const isVim = () => desk.ui?.keyboard.composer.vim !== undefined;
+export function surfaceCommands(desk: Desk, { ctx, ui, conversation }: Stage, look: Look): Command[] {
+  const { composer } = ui.keyboard;
   const commands: Command[] = [
     {
       name: 'help',
@@ -27,10 +19,9 @@ export function surfaceCommands(
       name: 'new',
       aliases: ['clear'],
       description: 'Start a new session',
-      async run({ agent }) {
+      run({ agent }) {
         requireIdle(agent);
-        if (!(await mayEndJobs(ctx, agent, 'Leave this session'))) return;
-        await conversation.open(undefined, () => desk.print(divider('New session')));
+        return conversation.startAfresh();
       },
     },
     {
@@ -48,24 +39,44 @@ export function surfaceCommands(
       description: 'Edit the draft in $EDITOR',
       binding: { key: 'ctrl+g' },
       async run() {
-        const composer = desk.ui?.keyboard.composer;
-        const text = await desk.edit(composer?.message ?? '');
-        if (text !== undefined) composer?.rewrite(text);
+        const text = await desk.edit(composer.message);
+        if (text !== undefined) composer.rewrite(text);
       },
     },
     {
       name: 'vim',
       description: "Turn vim's keys on or off",
-      preference: { setting: 'vim', current: () => (isVim() ? 'on' : 'off') },
+      preference: { setting: 'vim', current: () => (composer.vim ? 'on' : 'off') },
       async run() {
-        const isOn = !isVim();
-        desk.ui?.keyboard.composer.useVim(isOn);
+        const isOn = !composer.vim;
+        composer.useVim(isOn);
         const { editConfig } = await import('../../../util/config-edit.ts');
         const file = await editConfig(ctx.host.home, (config) => config.set('vim', isOn));
         return `Vim mode is ${isOn ? 'on' : 'off'}. Saved in ${displayPath(file)}.`;
       },
     },
-    { name: 'exit', aliases: ['quit'], description: 'Leave dsh', run: exit },
+    {
+      name: 'transcript',
+      description: 'Read the whole session, with nothing folded',
+      binding: { key: 'ctrl+o', description: 'Read the whole session' },
+      run: ({ agent, signal }) => desk.page('Transcript', { kind: 'session', id: agent.id }, signal),
+    },
+    {
+      name: 'todos',
+      description: 'Fold or unfold the todos',
+      binding: { key: 'ctrl+t' },
+      run() {
+        ui.arePinsFolded = !ui.arePinsFolded;
+      },
+    },
+    {
+      name: 'theme',
+      usage: '[name]',
+      description: 'Choose the colours',
+      preference: { setting: 'theme', current: () => look.name },
+      run: async (call) => (await import('./theme-command.ts')).changeTheme(ctx.host, desk, look, call),
+    },
+    { name: 'exit', aliases: ['quit'], description: 'Leave dsh', run: () => conversation.exit() },
   ];
   return commands.map((command) => ({ ...command, unlogged: true }));
 }

@@ -4,6 +4,7 @@ import type { Host } from '../../../contracts/host.ts';
 import { scrubEnvironment } from '../../../util/environment.ts';
 import { DshError } from '../../../util/errors.ts';
 import { findProgram, trustedPath } from '../../../util/programs.ts';
+import { manner } from '../../../view/wording.ts';
 
 const PROGRAM_TIMEOUT_MS = 3000;
 /** Several terminals drop a sequence of over 100,000 bytes without a word, and base64 adds a third. */
@@ -39,6 +40,8 @@ async function copyByProgram(host: Host, text: string): Promise<boolean> {
 
 export async function copy(host: Host | undefined, text: string): Promise<'copied' | 'sent'> {
   if (host && (await copyByProgram(host, text))) return 'copied';
+  if (manner.isDumb)
+    throw new DshError('NO_CLIPBOARD', 'This terminal has no clipboard. /export saves to a file.');
   const bytes = Buffer.from(text);
   if (bytes.length > MOST_SEQUENCE_BYTES)
     throw new DshError(

@@ -2,7 +2,6 @@
 import type { Answer, Interact, Notice, Question, StatusItem } from '../../../contracts/interact.ts';
 import type { Pageable } from '../../../contracts/pager.ts';
 import type { Renderer } from '../../../contracts/renderer.ts';
-import type { Session } from '../../../contracts/session.ts';
 import type { Context } from '../../../kernel/index.ts';
 import type { Dialog } from '../../../ui/input/dialog.ts';
 import { EntryDialog } from '../../../ui/input/entry.ts';
@@ -14,6 +13,13 @@ import { Transcript, type Entry } from '../../../ui/transcript.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { viewFoldWith } from '../../../view/fold.ts';
 import { oneLine } from '../../../view/inert.ts';
+import type { Conversation } from './conversation.ts';
+
+export interface Stage {
+  ctx: Context;
+  ui: TerminalUi;
+  conversation: Conversation;
+}
 
 const YES_OR_NO = [
   { id: 'yes', key: 'y', label: 'yes' },
@@ -28,21 +34,21 @@ export class Desk {
   readonly #renderers: Renderer[] = [];
   readonly fold = viewFoldWith(this.#renderers);
   /** Set while the UI runs. */
-  ui?: TerminalUi;
-  ctx?: Context;
-  startsInVim = false;
-  openSession?: Interact['openSession'];
-  sessionInTurn?: () => Session | undefined;
+  stage?: Stage;
   #held?: Notice[];
+
+  redraw(): void {
+    this.stage?.ui.redraw();
+  }
 
   print(entry: Entry): void {
     this.transcript.add(entry);
-    this.ui?.redraw();
+    this.redraw();
   }
 
   notify({ isKept, ...notice }: Notice): void {
-    const session = isKept && this.sessionInTurn?.();
-    if (session) session.append('transcript/notice', notice);
+    const current = this.stage?.conversation.current;
+    if (isKept && current?.view.turn) current.agent.session.append('transcript/notice', notice);
     else if (this.#held) this.#held.push(notice);
     else this.print({ kind: 'notice', ...notice });
   }
@@ -58,19 +64,18 @@ export class Desk {
     }
   }
 
-  async ask<Result>(dialog: Dialog<Result>, signal?: AbortSignal): Promise<Result | undefined> {
-    if (!this.ui || signal?.aborted) return undefined;
-    const dismiss = () => dialog.close();
-    signal?.addEventListener('abort', dismiss);
-    this.ui.keyboard.open(dialog);
-    return dialog.result.finally(() => signal?.removeEventListener('abort', dismiss));
+  ask<Result>(dialog: Dialog<Result>, signal?: AbortSignal): Promise<Result | undefined> {
+    if (!this.stage || signal?.aborted) dialog.close();
+    else this.stage.ui.keyboard.open(dialog);
+    dialog.closeOn(signal);
+    return dialog.result;
   }
 
   async edit(text: string): Promise<string | undefined> {
     const { runEditor } = await import('./editor.ts');
-    const { ui, ctx } = this;
+    const { stage } = this;
     try {
-      return ctx && (await ui?.suspend(() => runEditor(ctx.host, text)));
+      return await stage?.ui.suspend(() => runEditor(stage.ctx.host, text));
     } catch (error) {
       this.notify({ level: 'error', text: messageOf(error) });
       return undefined;
@@ -82,7 +87,7 @@ export class Desk {
   }
 
   interactFor(caller: Context): Interact {
-    const canAsk = () => this.ui !== undefined;
+    const canAsk = () => this.stage !== undefined;
     return {
       get canAsk() {
         return canAsk();
@@ -100,13 +105,13 @@ export class Desk {
       pick: (picker, signal) => this.ask(new PickerDialog(picker), signal),
       enter: (entry, signal) => this.ask(new EntryDialog(entry), signal),
       edit: (text) => this.edit(text),
-      copy: async (text) => (await import('./copy.ts')).copy(this.ctx?.host, text),
+      copy: async (text) => (await import('./copy.ts')).copy(this.stage?.ctx.host, text),
       draft: (text, { atCaret } = {}) => {
-        if (atCaret) this.ui?.keyboard.composer.insertWord(text);
-        else this.ui?.keyboard.composer.restore([text]);
-        this.ui?.redraw();
+        const composer = this.stage?.ui.keyboard.composer;
+        if (atCaret) composer?.insertWord(text);
+        else composer?.restore([text]);
       },
-      openSession: async (id, options) => this.openSession?.(id, options),
+      openSession: async (id, options) => this.stage?.conversation.switchTo(id, options?.fork),
       pager: (title, content, signal) => this.page(title, content, signal),
       renderer: (renderer) => this.#addRenderer(caller, renderer),
       notify: (notice) => this.notify(notice),
@@ -132,10 +137,10 @@ export class Desk {
   #setStatus(caller: Context, id: string, item: StatusItem) {
     return caller.effect(() => {
       this.status.set(id, item);
-      this.ui?.redraw();
+      this.redraw();
       return () => {
         if (this.status.get(id) === item) this.status.delete(id);
-        this.ui?.redraw();
+        this.redraw();
       };
     });
   }

@@ -21,18 +21,16 @@ export async function runEditor(host: Host, text: string): Promise<string> {
   try {
     writeFileSync(file, text && `${text}\n`, { mode: 0o600 });
     // As for git, the variable is a piece of shell, such as `code --wait`.
-    const { failed, exitCode, signal } = await execa(
-      `${editor} "${isWindows ? '%DSH_FILE%' : '$DSH_FILE'}"`,
-      {
-        shell: true,
-        cwd: folder,
-        stdio: 'inherit',
-        reject: false,
-        extendEnv: false,
-        env: { ...scrubEnvironment(host), PATH: trustedPath(host), DSH_FILE: file },
-      },
-    );
-    if (!failed) return readText(file).replaceAll('\r\n', '\n').replace(/\n$/, '');
+    const command = `${editor} "${isWindows ? '%DSH_FILE%' : '$DSH_FILE'}"`;
+    const { failed, exitCode, signal } = await execa(command, {
+      shell: true,
+      cwd: folder,
+      stdio: 'inherit',
+      reject: false,
+      extendEnv: false,
+      env: { ...scrubEnvironment(host), PATH: trustedPath(host), DSH_FILE: file },
+    });
+    if (!failed) return readText(file).replace(/\r\n?/g, '\n').replace(/\n$/, '');
     const cause =
       exitCode === 127
         ? 'was not found. Set VISUAL or EDITOR to one that is installed'

@@ -14,21 +14,14 @@ export const divider = (text: string): Printout => ({
   render: ({ theme }) => [theme.muted(manner.isSpoken ? own(text) : glyphs(`── ${own(text)} ──`))],
 });
 
-export const greeting = ({ version, workspace }: Host, facts: readonly string[]): Printout => ({
-  kind: 'printout',
-  render: (pen) =>
-    rowsOf(
-      [
-        line(
-          span('dsh ', 'strong'),
-          ownSpan(`${version} · `, 'muted'),
-          pathSpan(oneLine(displayPath(workspace)), 'muted'),
-          ...facts.map((fact) => ownSpan(` · ${oneLine(fact)}`, 'muted')),
-        ),
-      ],
-      pen,
-    ),
-});
+export function greeting({ version, workspace }: Host, facts: readonly string[]): Printout {
+  const place = [ownSpan(`${version} · `, 'muted'), pathSpan(oneLine(displayPath(workspace)), 'muted')];
+  const notes = facts.map((fact) => ownSpan(` · ${oneLine(fact)}`, 'muted'));
+  return {
+    kind: 'printout',
+    render: (pen) => rowsOf([line(span('dsh ', 'strong'), ...place, ...notes)], pen),
+  };
+}
 
 export const hintLine = (text: string, indent = ''): Printout => ({
   kind: 'printout',

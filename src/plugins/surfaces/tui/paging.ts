@@ -46,37 +46,26 @@ async function printed(title: string, sections: readonly Section[], pen: Pen): P
   return parts.flat();
 }
 
-export async function page(
-  desk: Desk,
-  title: string,
-  content: Pageable,
-  signal?: AbortSignal,
-): Promise<void> {
-  const { ui, ctx } = desk;
-  if (ctx && manner.isAppendOnly && !isBody(content)) {
+function printBody(desk: Desk, title: string, body: CardBody): void {
+  const render = async (pen: Pen) => [
+    ...wrapWords(pen.theme.strong(own(oneLine(title))), pen.columns),
+    ...(await renderBody(body, 'whole', pen)),
+  ];
+  desk.print({ kind: 'printout', render });
+}
+
+export async function page(desk: Desk, title: string, content: Pageable, signal?: AbortSignal) {
+  const { stage } = desk;
+  const room = stage && !manner.isAppendOnly ? stage.ui.screen.liveRows - BOX_ROWS : Infinity;
+  if (isBody(content) && bodyLines(content, 'whole').length < room) printBody(desk, title, content);
+  else if (stage && manner.isAppendOnly) {
     const sections = await (content.kind === 'files'
       ? fileSections(content.tabs[content.start ?? 0])
-      : bookOf(ctx, desk, content).sections());
+      : bookOf(stage.ctx, desk, content).sections());
     desk.print({ kind: 'printout', render: (pen) => printed(title, sections, pen) });
-    return;
+  } else if (stage && !signal?.aborted) {
+    const pager = new Pager(title, bookOf(stage.ctx, desk, content), stage.ui.pen);
+    pager.closeOn(signal);
+    await stage.ui.page(pager);
   }
-  if (
-    isBody(content) &&
-    (!ui || manner.isAppendOnly || bodyLines(content, 'whole').length + BOX_ROWS < ui.screen.liveRows)
-  ) {
-    desk.print({
-      kind: 'printout',
-      render: async (pen) => [
-        ...wrapWords(pen.theme.strong(own(oneLine(title))), pen.columns),
-        ...(await renderBody(content, 'whole', pen)),
-      ],
-    });
-    return;
-  }
-  if (!ui || !ctx || signal?.aborted) return;
-  const pager = new Pager(title, bookOf(ctx, desk, content), ui.pen);
-  const close = () => pager.close();
-  signal?.addEventListener('abort', close);
-  await ui.page(pager);
-  signal?.removeEventListener('abort', close);
 }

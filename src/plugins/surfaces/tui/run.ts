@@ -4,91 +4,75 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import patchConsole from 'patch-console';
 import type { Launch, Move } from '../../../contracts/surface.ts';
 import type { Context } from '../../../kernel/index.ts';
-import { alertFor, Attention, type Alert } from '../../../ui/attention.ts';
-import type { Delivery } from '../../../ui/input/keyboard.ts';
+import { alertFor, Attention } from '../../../ui/attention.ts';
 import { TerminalUi } from '../../../ui/terminal-ui.ts';
 import { codeOf, messageOf } from '../../../util/errors.ts';
-import { realFolder } from '../../../util/real-path.ts';
-import { adoptManner, manner, type Wording } from '../../../view/wording.ts';
+import { adoptManner, manner } from '../../../view/wording.ts';
 import { surfaceCommands } from './commands.ts';
 import { Conversation } from './conversation.ts';
 import type { Desk } from './desk.ts';
 import { Drafts } from './drafts.ts';
-import { divider, farewell, greeting, hintLine } from './greeting.ts';
+import { farewell, greeting, hintLine } from './greeting.ts';
+import type { Config } from './index.ts';
 import { InputHistory } from './input-history.ts';
 import { Look } from './look.ts';
-import { screenCommands } from './screen-commands.ts';
-import { followSurroundings, mayEndJobs } from './surroundings.ts';
+import { followSurroundings } from './surroundings.ts';
 
 /** How long the screen waits for interrupted work to report its end. */
 const WIND_DOWN_MS = 2000;
 /** Hints may read the disk, so the first frame and the keys typed during start-up come before them. */
 const HINT_DELAY_MS = 40;
 
-export async function run(
-  ctx: Context,
-  desk: Desk,
-  { theme, notifications, ...wording }: { theme: string; notifications: Alert | 'auto' } & Wording,
-  launch: Launch,
-): Promise<number | Move> {
-  const { stdin, stdout } = process;
-  const { sessionId, command, throwaway, notices, signal } = launch;
+function showHints(desk: Desk, conversation: Conversation): void {
+  const { agent, view } = conversation.current ?? {};
+  if (agent?.phase !== 'idle' || view?.count) return;
+  for (const each of conversation.commands()) {
+    try {
+      const hint = each.hintAtStart?.();
+      if (hint) desk.print(hintLine(hint));
+    } catch (error) {
+      desk.notify({ level: 'warning', text: `/${each.name}: ${messageOf(error)}` });
+    }
+  }
+}
+
+export async function run(ctx: Context, desk: Desk, config: Config, launch: Launch): Promise<number | Move> {
+  const { host } = ctx;
+  const { sessionId, command, throwaway, signal } = launch;
+  const warn = (text: string) => desk.notify({ level: 'warning', text });
+  await adoptManner(host.inheritedEnv, config);
+  const linear = manner.isAppendOnly ? await import('../../../ui/linear/linear.ts') : undefined;
+  const look = new Look(host);
+  await look.choose(config.theme).catch((error: unknown) => warn(messageOf(error)));
+  if (signal.aborted) return 0;
+
   let { prompt } = launch;
   let isEnding = false;
-  let move: Move | undefined;
-  let exit!: () => void;
+  let end!: (move?: Move) => void;
   let fail!: (error: unknown) => void;
-  const ended = new Promise<void>((resolve, reject) => ([exit, fail] = [resolve, reject]));
-  await adoptManner(ctx.host.inheritedEnv, wording);
-  const linear = manner.isAppendOnly ? await import('../../../ui/linear/linear.ts') : undefined;
-  const look = new Look(ctx.host);
-  await look
-    .choose(theme)
-    .catch((error: unknown) => desk.notify({ level: 'warning', text: messageOf(error) }));
-  if (signal.aborted) return 0;
-  signal.addEventListener('abort', () => exit());
+  const ended = new Promise<Move | undefined>((resolve, reject) => {
+    fail = reject;
+    end = (move) => {
+      isEnding = true;
+      resolve(move && { ...move, prompt });
+    };
+  });
+  signal.addEventListener('abort', () => end());
   // A terminal that has gone away fails every read and write, up to the last one.
-  for (const stream of [stdin, stdout]) stream.on('error', () => exit());
-  stdin.on('end', exit);
+  for (const stream of [process.stdin, process.stdout]) stream.on('error', () => end());
+  process.stdin.on('end', () => end());
 
-  const conversation = new Conversation(ctx, desk);
-  const submit = (input: string, delivery: Delivery, folded?: string) =>
-    void conversation.submit(input, delivery, folded).catch((error: unknown) => {
-      ui.keyboard.composer.restore([input]);
-      desk.notify({ level: 'error', text: messageOf(error) });
-    });
-  const currentAgent = () => conversation.current?.agent;
-  const showBranch = followSurroundings(ctx, desk, currentAgent);
-  const alert = notifications === 'auto' ? alertFor(ctx.host.inheritedEnv) : notifications;
-  const attention = new Attention(basename(ctx.host.workspace), alert);
-  let isLeaving = false;
-  /** Asking to leave a second time answers the question about jobs. */
-  async function leave() {
-    if (isLeaving) {
-      exit();
-      return;
-    }
-    isLeaving = true;
-    if (await mayEndJobs(ctx, currentAgent(), 'Exit')) exit();
-    isLeaving = false;
-  }
+  const conversation = new Conversation(ctx, desk, end);
+  const showBranch = followSurroundings(ctx, desk);
+  const alert = config.notifications === 'auto' ? alertFor(host.inheritedEnv) : config.notifications;
+  const attention = new Attention(basename(host.workspace), alert);
   const ui = new TerminalUi({
-    stdin,
-    stdout,
     Linear: linear?.Linear,
     theme: () => look.theme,
     attention,
     transcript: desk.transcript,
     state: () => conversation.state(),
-    actions: {
-      submit,
-      exit: () => void leave(),
-      commands: () => conversation.commands(),
-      suggest: (query, limit, stop) => conversation.suggest(query, limit, stop),
-      interrupt: () => conversation.interrupt(),
-      hurry: () => conversation.hurry(),
-      takeWaiting: () => conversation.takeWaiting(),
-    },
+    actions: conversation,
     onReport(report) {
       if (report.kind === 'background') look.noteBackground(report.colour);
       else attention.hasFocus = report.hasFocus;
@@ -96,63 +80,32 @@ export async function run(
     },
     onError: fail,
   });
-  desk.ui = ui;
-  desk.ctx = ctx;
+  const stage = (desk.stage = { ctx, ui, conversation });
+  const { composer } = ui.keyboard;
+  const drafts = throwaway ? undefined : new Drafts(host, warn);
   desk.transcript.hints = (occasion) => conversation.commands().flatMap((each) => each[occasion] ?? []);
-  desk.openSession = async (id, { fork } = {}) => {
-    const { workspace } = ctx.host;
-    const isCurrent = id === conversation.current?.agent.id;
-    if ((fork || !isCurrent) && !(await mayEndJobs(ctx, currentAgent(), 'Leave this session'))) return;
-    // A session whose folder is gone continues here.
-    if (!isCurrent && (realFolder(ctx.sessionStore.summarize(id).cwd) ?? workspace) !== workspace) {
-      move = { sessionId: id, fork, prompt };
-      exit();
-    } else if (fork || !isCurrent) {
-      const opened = fork ? await ctx.sessions.fork(id) : id;
-      await conversation.open(opened, ({ session }) => {
-        const { parentSession, seedLength = 0 } = session.header;
-        const isFreshFork = parentSession && (session.last('turn/start')?.seq ?? -1) < seedLength;
-        desk.print(divider(isFreshFork ? `Forked ${parentSession} as ${opened}` : `Resumed ${opened}`));
-      });
-    }
-  };
-  const warn = (text: string) => desk.notify({ level: 'warning', text });
-  const drafts = throwaway ? undefined : new Drafts(ctx.host, warn);
-  if (!throwaway) ui.keyboard.composer.history.store = new InputHistory(ctx, warn);
-  if (desk.startsInVim) ui.keyboard.composer.useVim(true);
   process.on('exit', ui.close);
   const restoreConsole = patchConsole((_, text) => desk.notify({ level: 'info', text: text.trimEnd() }));
 
-  function showHints() {
-    const { agent, view } = conversation.current ?? {};
-    if (isEnding || agent?.phase !== 'idle' || view?.count) return;
-    for (const each of conversation.commands()) {
-      try {
-        const hint = each.hintAtStart?.();
-        if (hint) desk.print(hintLine(hint));
-      } catch (error) {
-        desk.notify({ level: 'warning', text: `/${each.name}: ${messageOf(error)}` });
-      }
-    }
-  }
-
   async function start() {
-    for (const own of surfaceCommands(ctx, desk, conversation, leave)) ctx.commands.register(own);
-    for (const own of screenCommands(ctx.host, desk, look)) ctx.commands.register(own);
-    ui.keyboard.composer.offer(drafts?.read() ?? []);
-    if (launch.draft?.length) ui.keyboard.composer.restore([launch.draft.join('\n')]);
+    for (const own of surfaceCommands(desk, stage, look)) ctx.commands.register(own);
+    if (!throwaway) composer.history.store = new InputHistory(ctx, warn);
+    if (config.vim) composer.useVim(true);
+    composer.offer(drafts?.read() ?? []);
+    if (launch.draft?.length) composer.restore([launch.draft.join('\n')]);
     // The input box shows while the session opens, and what is typed meanwhile is kept.
     await ui.drawNow();
-    for (const notice of notices) desk.notify(notice);
+    for (const notice of launch.notices) desk.notify(notice);
     await conversation.open(sessionId, (agent) => {
       const facts: string[] = [];
       agent.ctx.emit('agent/greeting', agent, facts);
-      desk.transcript.begin(greeting(ctx.host, facts));
+      desk.transcript.begin(greeting(host, facts));
     });
     ui.screen.askForReports({ background: look.hasColour });
-    if (!sessionId && !command && !prompt) setTimeout(showHints, HINT_DELAY_MS).unref();
-    if (command) await conversation.submit(command, 'queue');
-    if (prompt && !isEnding && !move) submit(prompt, 'queue');
+    if (!sessionId && !command && !prompt)
+      setTimeout(() => !isEnding && showHints(desk, conversation), HINT_DELAY_MS).unref();
+    if (command) await conversation.deliver(command, 'queue');
+    if (prompt && !isEnding) conversation.submit(prompt, 'queue');
     prompt = undefined;
   }
 
@@ -161,13 +114,10 @@ export async function run(
       // The user has closed a question that the session cannot start without.
       if (codeOf(error) !== 'CANCELLED') fail(error);
       else desk.notify({ level: 'info', text: messageOf(error) });
-      exit();
+      end();
     });
     // Before anything that may hang or fail.
-    await ended.finally(() => {
-      isEnding = true;
-      drafts?.replace(ui.keyboard.composer.unsent);
-    });
+    const move = await ended.finally(() => drafts?.replace(composer.unsent));
     const { agent, view, since = 0 } = conversation.current ?? {};
     agent?.ctx.emit('agent/leaving', agent);
     conversation.interrupt();
@@ -176,7 +126,8 @@ export async function run(
       desk.print(farewell(view, Date.now() - since, throwaway ? undefined : agent.id));
     return move ?? 0;
   } finally {
-    desk.ui = undefined;
+    isEnding = true;
+    desk.stage = undefined;
     restoreConsole();
     await ui.finish();
     process.off('exit', ui.close);

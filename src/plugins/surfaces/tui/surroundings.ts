@@ -13,7 +13,7 @@ const MOST_NAMED = 8;
 const nameOf = ({ card: { verb, subject } }: Work) => `${verb ?? ''} ${oneLine(subject, 50)}`.trim();
 
 /** Nothing watches the repository, since an idle dsh must not wake. Gives the way to look again. */
-export function followSurroundings(ctx: Context, desk: Desk, current: () => Agent | undefined): () => void {
+export function followSurroundings(ctx: Context, desk: Desk): () => void {
   function showBranch() {
     const branch = gitBranch(ctx.host.workspace);
     if (branch) desk.status.set('branch', { text: oneLine(branch, 40), order: 80 });
@@ -23,7 +23,7 @@ export function followSurroundings(ctx: Context, desk: Desk, current: () => Agen
   ctx.on('session/event', (session, { type }) => {
     if (type === 'turn/start' || type === 'turn/end' || type === 'user/message' || type === 'command/done')
       showBranch();
-    const agent = current();
+    const agent = desk.stage?.conversation.current?.agent;
     // While the agent is held, all its work stays in view.
     if (type !== 'turn/end' || session !== agent?.session || agent.isHeld) return;
     for (const work of workOf(agent)) desk.print(hintLine(`Still running: ${nameOf(work)}`, '  '));
