@@ -1,6 +1,7 @@
 import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { writeFiles } from '../../support/folders.ts';
 import { testWithSandbox as test } from '../../support/needs.ts';
 import { bootShell } from '../../support/shell.ts';
 
@@ -81,6 +82,8 @@ test('a search sees nothing that the sandbox hides', async () => {
 
 test('a long line is cut around its match', async () => {
   const app = await bootShell({ files: { min: `${'深'.repeat(900)}needle${'x'.repeat(900)}` } });
+  writeFiles(app.workspace, { old: Buffer.from(`${'\xe9'.repeat(900)}pin${'x'.repeat(900)}`, 'latin1') });
+  expect((await app.call('grep', { pattern: 'pin' })).text).toMatch(/^old\nLine 1: …\ufffd+pinx+…$/);
   expect((await app.call('grep', { pattern: 'needle' })).text).toMatch(/^min\nLine 1: …深+needlex+…$/);
 });
 
@@ -90,4 +93,45 @@ test('glob puts the newest first also among thousands of files', async () => {
     'seq 6000 | xargs touch -t 202001010000; touch -t 202201010000 5999; touch -t 202101010000 17';
   await app.call('bash', { command });
   expect((await app.call('glob', { pattern: '*' })).text).toMatch(/^5999\n17\n[^]*Showing 100 of 6000\./);
+});
+
+test('grep finds text in legacy encodings, and takes no UTF-8 for it', async () => {
+  const hex = (text) => Buffer.from(text, 'hex');
+  const app = await bootShell({
+    files: {
+      latin: Buffer.from('le caf\xe9 noir\r\n', 'latin1'),
+      gbk: hex('613dd6d0cec43b0a'), // a=中文;
+      sjis: hex('955c8ea60a'), // 表示
+      cyrillic: hex('cff0e8e2e5f20a'), // Привет
+      // The first byte of 门 is é in Latin-1.
+      utf8: 'le café noir\ncaf门\nx=é;\n',
+    },
+  });
+  async function hits(pattern) {
+    const { text } = await app.call('grep', { pattern });
+    return text.replace(/\n?Line (\d+).*/g, ':$1').replace(/\n+/g, ' ');
+  }
+  for (const pattern of [
+    'café',
+    '(?i)CAFÉ',
+    'caf. noir',
+    'le.*noir',
+    'caf[èé]',
+    'le \\w+ n',
+    '\\bcafé\\b',
+    'caf\\xe9',
+    'f[^e] ',
+  ])
+    expect([pattern, await hits(pattern)]).toEqual([pattern, 'latin:1 utf8:1']);
+  const others = {
+    中文: 'gbk:1',
+    '=[一-龥]{2};': 'gbk:1',
+    '^表示$': 'sjis:1',
+    '(?i)привет': 'cyrillic:1',
+    'caf\ufffd ': 'latin:1',
+  };
+  for (const [pattern, expected] of Object.entries(others))
+    expect([pattern, await hits(pattern)]).toEqual([pattern, expected]);
+  for (const pattern of ['cafè', 'x=..;', 'x=.{2};']) expect(await hits(pattern)).toBe('No matches found');
+  expect(await hits('(é.')).toMatch(/regex parse error.*\(é\./);
 });

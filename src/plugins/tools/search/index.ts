@@ -1,10 +1,9 @@
 import * as v from 'valibot';
-import type { Agent } from '../../../contracts/agent.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { plural } from '../../../util/text.ts';
-import type { Found } from './search.ts';
+import type { Found } from './found.ts';
 
-const load = () => import('./search.ts');
+const selection = () => import('./selection.ts');
 
 const Pattern = v.pipe(v.string(), v.nonEmpty('must not be empty'));
 const shared = { timeoutMs: 30_000, isConcurrencySafe: () => true, render: ({ text }: Found) => text };
@@ -28,19 +27,14 @@ export default definePlugin({
   name: 'search',
   inject: ['host', 'tools', 'fs', 'shell'],
   apply(ctx) {
-    async function reading(agent: Agent, path = '.', glob?: string) {
-      const { start } = (await load()).startOf(path, glob);
-      return { grants: [], reads: [await ctx.fs.resolve({ agent, grants: [] }, start)] };
-    }
-
     ctx.tools.register({
       ...shared,
       name: 'glob',
       description:
         'List files by glob, newest first. A pattern with no slash matches at any depth. Skips links, and what git ignores.',
       parameters: v.object({ pattern: Pattern, path: v.optional(v.string()) }),
-      escalation: ({ pattern, path }, agent) => reading(agent, path, pattern),
-      execute: async (args, run) => (await load()).glob(ctx, run, args),
+      escalation: async ({ pattern, path }, agent) => (await selection()).aim(ctx, agent, path, pattern),
+      execute: async (_, run) => (await import('./glob.ts')).glob(ctx, run),
       presentCall: ({ pattern, path }) => cardFor('Listed', pattern, path),
       presentResult: counted('file'),
       forScript: listOf('files', 'string'),
@@ -55,8 +49,9 @@ export default definePlugin({
         path: v.optional(v.string()),
         include: v.optional(v.string()),
       }),
-      escalation: ({ include, path }, agent) => reading(agent, path, include),
-      execute: async (args, run) => (await load()).grep(ctx, run, args),
+      escalation: async ({ include, path }, agent) =>
+        (await selection()).aim(ctx, agent, path, include || undefined),
+      execute: async ({ pattern }, run) => (await import('./grep.ts')).grep(ctx, run, pattern),
       presentCall: ({ pattern, path }) => cardFor('Searched', pattern, path),
       presentResult: counted('hit'),
       forScript: listOf('matches', '{ path: string; line: number; text: string }'),

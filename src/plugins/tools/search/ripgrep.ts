@@ -7,7 +7,9 @@ import type { Context } from '../../../kernel/index.ts';
 import { stoppable } from '../../../util/abort.ts';
 import { DshError } from '../../../util/errors.ts';
 
-const ALWAYS = ['--no-config', '--hidden', '--null', '--no-messages', '--glob=!.{git,hg,svn,jj}'];
+/** A plain name is looked up in a table, where `!.{git,hg}` would try a regex on every path. */
+const SKIPPED = ['.git', '.hg', '.svn', '.jj'].map((name) => `--glob=!${name}`);
+const ALWAYS = ['--no-config', '--hidden', '--null', '--no-messages', ...SKIPPED];
 const ERROR_CHARACTERS = 2000;
 
 /** `take` gets the output in pieces, and returns false once it has had enough. */
@@ -35,18 +37,10 @@ export async function ripgrep(
   run.signal.throwIfAborted();
   // 1 means no match. 2 with nothing said means that some file was unreadable, or that none was selected.
   const errors = state.errors.trim();
-  if (
-    state.hasEnough ||
-    code === 0 ||
-    code === 1 ||
-    (code === 2 && (errors === '' || errors.includes('No files were searched')))
-  )
-    return;
-  throw new DshError(
-    'SEARCH_FAILED',
-    errors
-      .replace(/^rg: /, '')
-      .replace(/Consider enabling.*/s, 'This tool has no option for that. Use a command.') ||
-      `ripgrep ended with ${signal ?? code}.`,
-  );
+  const isHarmless = code === 2 && (errors === '' || errors.includes('No files were searched'));
+  if (state.hasEnough || code === 0 || code === 1 || isHarmless) return;
+  const said = errors
+    .replace(/^rg: /, '')
+    .replace(/Consider enabling.*/s, 'This tool has no option for that. Use a command.');
+  throw new DshError('SEARCH_FAILED', said || `ripgrep ended with ${signal ?? code}.`);
 }

@@ -1,0 +1,100 @@
+import type { Context } from '../../../kernel/index.ts';
+import { codeOf } from '../../../util/errors.ts';
+import { displayPath } from '../../../util/paths.ts';
+import { headOf, tailOf } from '../../../util/text.ts';
+import { MAX_RESULTS, report, shownPath, type Found } from './found.ts';
+import { widen } from './legacy.ts';
+import { ripgrep } from './ripgrep.ts';
+import { select, type SearchRun, type Selection } from './selection.ts';
+
+const MATCHES_SHOWN = 250;
+/** A longer line is cut around its match, which is looked for this far. */
+const [LINE_BYTES, SEARCHED_LINE_BYTES] = [400, 100_000];
+const OPTIONS = [
+  ...['--line-number', '--with-filename', '--no-heading', '--crlf', '--column'],
+  ...[`--max-columns=${SEARCHED_LINE_BYTES}`, '--max-columns-preview'],
+];
+
+interface Match {
+  path: string;
+  line: number;
+  text: string;
+}
+
+/** Reads ripgrep's `line:column:text`. */
+function excerptOf(record: string): Omit<Match, 'path'> {
+  const [, line = '', column = '', text = ''] = /^(\d+):(\d+):(.*?)\r?$/s.exec(record) ?? [];
+  if (Buffer.byteLength(text) <= LINE_BYTES) return { line: Number(line), text };
+  const bytes = Buffer.from(text);
+  // The column counts the file's bytes, and one that is not UTF-8 has become three.
+  const { length } = Buffer.from(text.replaceAll('\ufffd', '?')).toString('utf8', 0, Number(column));
+  const at = Buffer.byteLength(text.slice(0, length));
+  const start = Math.max(0, Math.min(at - LINE_BYTES / 4, bytes.length - LINE_BYTES));
+  const shown = headOf(Buffer.from(tailOf(bytes, bytes.length - start)), LINE_BYTES);
+  return {
+    line: Number(line),
+    text: `${start > 0 ? '…' : ''}${shown}${start + LINE_BYTES < bytes.length ? '…' : ''}`,
+  };
+}
+
+function formatMatches(matches: readonly Match[]): string {
+  const lines = matches.map(({ path, line, text }, index) => {
+    const heading = path === matches[index - 1]?.path ? '' : `${index > 0 ? '\n' : ''}${shownPath(path)}\n`;
+    return `${heading}Line ${line}: ${text}`;
+  });
+  return lines.join('\n');
+}
+
+async function search(
+  ctx: Context,
+  run: SearchRun,
+  selection: Selection,
+  pattern: string,
+  isWanted: (line: string) => boolean,
+) {
+  const matches: Match[] = [];
+  let rest = '';
+  await ripgrep(ctx, run, [...OPTIONS, `--regexp=${pattern}`, ...selection.args], (text) => {
+    // Once a long line has been cut, half a key could not be recognised.
+    rest = ctx.get('credentials')?.redact(rest + text) ?? rest + text;
+    let used = 0;
+    // A path may hold a line break, so its NUL is looked for first.
+    for (const [record, printed = '', line = ''] of rest.matchAll(/([^\0]*)\0([^\n]*)\n/gy)) {
+      used += record.length;
+      const file = selection.fileOf(printed.replace(/^.*\(found "\\0" byte around offset \d+\)\r?\n/s, ''));
+      if (file && isWanted(line))
+        matches.push({ path: displayPath(file, ctx.host.workspace), ...excerptOf(line) });
+    }
+    rest = rest.slice(used);
+    return matches.length < MAX_RESULTS;
+  });
+  return { matches, isBinary: rest.includes('binary file matches') };
+}
+
+/** The widened pattern judges the lines that are not UTF-8. It mostly does for the others too, which spares a run. */
+async function searchAnyEncoding(ctx: Context, run: SearchRun, selection: Selection, pattern: string) {
+  const widened = await widen(pattern);
+  const doubt = { remains: false };
+  const isSure = (line: string) => line.includes('\ufffd') || widened.isSure(line);
+  const first = await search(ctx, run, selection, widened.pattern, (line) => {
+    doubt.remains ||= !isSure(line);
+    return isSure(line);
+  }).catch((error: unknown) => {
+    // The model should hear what is wrong with the pattern that it wrote.
+    if (codeOf(error) !== 'SEARCH_FAILED' || widened.pattern === pattern) throw error;
+  });
+  if (!first) return search(ctx, run, selection, pattern, () => true);
+  if (!doubt.remains) return first;
+  const { matches } = await search(ctx, run, selection, pattern, (line) => !isSure(line));
+  return { ...first, matches: [...first.matches, ...matches] };
+}
+
+export async function grep(ctx: Context, run: SearchRun, pattern: string): Promise<Found> {
+  const selection = await select(ctx, run);
+  const { matches = [], isBinary } =
+    (selection && (await searchAnyEncoding(ctx, run, selection, pattern))) ?? {};
+  // ripgrep finishes files in any order.
+  matches.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
+  const nothing = isBinary ? 'It matches, but the file is binary' : 'No matches found';
+  return report(ctx, run, matches, MATCHES_SHOWN, (some) => formatMatches(some) || nothing);
+}
