@@ -17,6 +17,7 @@ const LOADERS: Record<string, () => Promise<unknown>> = {
     ? { koffi: needed('koffi', 'The sandbox needs', () => import('koffi')) }
     : {
         'node-pty': needed('@lydell/node-pty', 'Persistent terminals need', () => import('@lydell/node-pty')),
+        xattr: needed('@napi-rs/xattr', 'Atomic edits need', () => import('@napi-rs/xattr')),
       }),
 };
 
