@@ -1,5 +1,6 @@
 // Work that goes on while the agent does something else.
 import type { Agent } from './agent.ts';
+import type { SandboxMode } from './sandbox.ts';
 
 export type JobStatus = 'running' | 'stopping' | 'completed' | 'killed' | 'failed';
 
@@ -25,6 +26,8 @@ export interface Job {
   readonly label: string;
   /** The work shows itself to the user, and tells the agent of its own end. */
   readonly isQuiet?: boolean;
+  /** The mode that its processes run under. It is killed when its agent's becomes narrower. */
+  readonly mode?: SandboxMode;
   readonly startedAt: number;
   readonly status: JobStatus;
   readonly detail?: string;
@@ -34,14 +37,15 @@ export interface Job {
   peek(): string;
   /** Resolves when the job ends, the time is up or the signal aborts. */
   wait(timeoutMs: number, signal?: AbortSignal): Promise<void>;
-  kill(): void;
+  /** A `reason` becomes its `detail`. */
+  kill(reason?: string): void;
 }
 
 export interface Jobs {
   /** Throws `TOO_MANY_JOBS`, before `begin` is called. A job dies with its agent. */
   start(
     agent: Agent,
-    about: { kind: string } & Pick<Job, 'label' | 'isQuiet'>,
+    about: { kind: string } & Pick<Job, 'label' | 'isQuiet' | 'mode'>,
     begin: () => Promise<JobWork>,
   ): Promise<Job>;
   list(agent: Agent): Job[];

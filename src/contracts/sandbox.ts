@@ -7,6 +7,9 @@ import type { CardBody } from './card.ts';
 export const SANDBOX_MODES = ['read-only', 'workspace-write', 'danger-full-access'] as const;
 export type SandboxMode = (typeof SANDBOX_MODES)[number];
 
+export const isWider = (mode: SandboxMode, than: SandboxMode): boolean =>
+  SANDBOX_MODES.indexOf(mode) > SANDBOX_MODES.indexOf(than);
+
 /** Leave to go beyond the sandbox, for one call. Paths are real and absolute. */
 export type Grant =
   | { kind: 'network' | 'unsandboxed' }

@@ -84,3 +84,17 @@ test('jobs die with their agent, and their ids are not used again after a resume
   const resumed = await bootShell({ place: app.place, resume: app.agent.id });
   expect(await resumed.sh('sleep 50', BACKGROUND)).toBe('started background job bash-2');
 });
+
+test('a narrower mode ends a job, and tells the user and the agent without waking it', async () => {
+  const app = await bootShell();
+  await app.sh(sleeper().command, BACKGROUND);
+  const asked = app.requests.length;
+  app.ctx.get('permissions').choose(app.agent, 'read-only');
+  await expect.poll(() => statusOf(app, 'bash-1'), PATIENCE).toBe('killed');
+  expect([app.notices.at(-1).text, app.requests.length]).toEqual([
+    expect.stringMatching(/^Closed bash-1/),
+    asked,
+  ]);
+  expect((await app.call('job_list')).text).toContain('[killed, closed when the permissions were narrowed]');
+  expect(notices(app)).toEqual([expect.stringContaining('more freedom than read-only allows')]);
+});

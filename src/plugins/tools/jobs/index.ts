@@ -3,14 +3,18 @@ import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
 import { describeStatus, isLive, type Job, type Jobs } from '../../../contracts/jobs.ts';
 import { reminder, setsTask } from '../../../contracts/message.ts';
+import { isWider } from '../../../contracts/sandbox.ts';
 import { definePlugin } from '../../../kernel/index.ts';
+import { warnUser } from '../../../shared/notices.ts';
+import { perAgent } from '../../../shared/per-agent.ts';
 import { DshError } from '../../../util/errors.ts';
 import { count } from '../../../util/numbers.ts';
 import { firstLine } from '../../../util/text.ts';
-import { TrackedJob, type JobObserver } from './job.ts';
+import { track } from './job.ts';
 
 /** So that jobs which start jobs cannot keep an agent working for ever with nobody there. */
 const WAKES_BETWEEN_USER_MESSAGES = 3;
+const LABEL_LENGTH = 40;
 
 declare module '../../../contracts/session.ts' {
   interface LogEvents {
@@ -19,65 +23,58 @@ declare module '../../../contracts/session.ts' {
   }
 }
 
-class AgentJobs implements JobObserver {
-  readonly jobs = new Map<string, Job>();
-  starting = 0;
-  wakes = 0;
-  readonly #agent: Agent;
-  /** The id of the message that tells of each job's end. */
-  readonly #notices = new Map<Job, string>();
+function jobsOf(agent: Agent) {
+  let wakes = 0;
+  agent.ctx.on('session/event', (session, { type, data }) => {
+    if (session === agent.session && type === 'user/message' && setsTask(data)) wakes = 0;
+  });
 
-  constructor(agent: Agent) {
-    this.#agent = agent;
-  }
-
-  onUnseenEnd(job: Job): void {
-    if (job.isQuiet || this.#agent.ctx.fiber.state !== 'active') return;
+  function announce(job: Job) {
+    if (job.isQuiet || agent.ctx.fiber.state !== 'active') return undefined;
     const notice = `Background job ${job.id} ended: ${describeStatus(job)}`;
     const message = reminder('jobs', `${notice}. Read its output with job_output.`, { notice });
-    this.#notices.set(job, message.id);
     try {
-      if (this.#agent.phase === 'idle' && this.wakes++ < WAKES_BETWEEN_USER_MESSAGES)
-        this.#agent.steer(message);
-      else this.#agent.inject(message);
+      if (agent.phase === 'idle' && wakes++ < WAKES_BETWEEN_USER_MESSAGES) agent.steer(message);
+      else agent.inject(message);
     } catch (error) {
-      this.#agent.ctx.fiber.report(error);
+      agent.ctx.fiber.report(error);
     }
+    return () => agent.withdraw(message.id);
   }
 
-  onCollected(job: Job): void {
-    const messageId = this.#notices.get(job);
-    if (messageId !== undefined) this.#agent.withdraw(messageId);
-    this.#notices.delete(job);
-  }
-
-  killAll(): void {
-    for (const job of this.jobs.values()) job.kill();
-  }
+  return { jobs: [] as Job[], starting: 0, announce };
 }
 
 export default definePlugin({
   name: 'jobs',
   Config: v.strictObject({ maxLive: count(10) }),
   apply(ctx, { maxLive }) {
-    const byAgent = new Map<Agent, AgentJobs>();
+    const owned = perAgent(ctx, jobsOf, ({ jobs }) => jobs.forEach((job) => job.kill()));
+    const list: Jobs['list'] = (agent) => [...(owned.opened.get(agent)?.jobs ?? [])];
 
-    function ownedBy(agent: Agent): AgentJobs {
-      const existing = byAgent.get(agent);
-      if (existing) return existing;
-      const own = new AgentJobs(agent);
-      agent.ctx.effect(() => () => byAgent.delete(agent) && own.killAll());
-      agent.ctx.on('session/event', (session, { type, data }) => {
-        if (session === agent.session && type === 'user/message' && setsTask(data)) own.wakes = 0;
-      });
-      byAgent.set(agent, own);
-      return own;
+    /** What runs with more freedom than the user now allows has to go. Both hear of it, and the agent is not woken. */
+    function killTooWide(agent: Agent): void {
+      const now = ctx.get('permissions')?.preset(agent);
+      if (!now) return;
+      const doomed = list(agent).filter(
+        ({ status, mode }) => status === 'running' && mode && isWider(mode, now.sandbox),
+      );
+      if (doomed.length === 0) return;
+      for (const job of doomed) job.kill('closed when the permissions were narrowed');
+      const names = doomed.map(({ id, label }) => `${id} (${firstLine(label, LABEL_LENGTH)})`).join(', ');
+      const text = `Closed ${names}, which had more freedom than ${now.name} allows.`;
+      warnUser(ctx, text);
+      // No event can be logged while another is being told.
+      Promise.resolve(reminder('jobs', text))
+        .then((message) => agent.inject(message))
+        .catch((error: unknown) => agent.ctx.fiber.report(error));
     }
-
-    const list: Jobs['list'] = (agent) => [...(byAgent.get(agent)?.jobs.values() ?? [])];
+    ctx.on('session/event', (_, { type }) => {
+      if (type === 'permission/preset') for (const agent of owned.opened.keys()) killTooWide(agent);
+    });
 
     const start: Jobs['start'] = async (agent, { kind, ...about }, begin) => {
-      const own = ownedBy(agent);
+      const own = owned.of(agent);
       if (list(agent).filter(isLive).length + own.starting >= maxLive)
         throw new DshError(
           'TOO_MANY_JOBS',
@@ -86,22 +83,21 @@ export default definePlugin({
       own.starting++;
       const work = await begin().finally(() => own.starting--);
       const number = (agent.session.last('job/started')?.data.number ?? 0) + 1;
-      const job = new TrackedJob({ ...about, id: `${kind}-${number}` }, work, own);
-      own.jobs.set(job.id, job);
+      const job = track({ ...about, id: `${kind}-${number}` }, work, own.announce);
+      own.jobs.push(job);
       const interact = job.isQuiet || agent.parent ? undefined : ctx.get('interact');
       const hide = interact?.status(`job ${job.id}`, { text: `${job.id} running`, order: 30 });
       void work.done.then(hide, hide);
       agent.session.append('job/started', { id: job.id, number });
+      killTooWide(agent); // The mode may have changed while it started.
       return job;
     };
 
     const get: Jobs['get'] = (agent, id) => {
-      const job = byAgent.get(agent)?.jobs.get(id);
+      const jobs = list(agent);
+      const job = jobs.find((each) => each.id === id);
       if (job) return job;
-      const known =
-        list(agent)
-          .map((other) => other.id)
-          .join(', ') || 'none';
+      const known = jobs.map((other) => other.id).join(', ') || 'none';
       throw new DshError(
         'UNKNOWN_JOB',
         `There is no job "${id}". Jobs end when dsh exits. The jobs are: ${known}.`,
@@ -116,10 +112,14 @@ export default definePlugin({
           .trimEnd()
           .split(/[\r\n]/)
           .at(-1);
-        work.push({ id, card: { verb: id, subject: `(${firstLine(label, 40)})` }, startedAt, activity });
+        work.push({
+          id,
+          card: { verb: id, subject: `(${firstLine(label, LABEL_LENGTH)})` },
+          startedAt,
+          activity,
+        });
       }
     });
-    ctx.effect(() => () => byAgent.forEach((own) => own.killAll()));
     ctx.provide('jobs', { start, list, get });
   },
 });

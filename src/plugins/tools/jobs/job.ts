@@ -1,72 +1,53 @@
-import { isLive, type Job, type JobOutcome, type JobStatus, type JobWork } from '../../../contracts/jobs.ts';
+import { isLive, type Job, type JobStatus, type JobWork } from '../../../contracts/jobs.ts';
 import { messageOf } from '../../../util/errors.ts';
 
-export interface JobObserver {
-  /** It ended by itself while nobody was waiting for it. */
-  onUnseenEnd(job: Job): void;
-  onCollected(job: Job): void;
-}
+type About = Pick<Job, 'id' | 'label' | 'isQuiet' | 'mode'>;
 
-export class TrackedJob implements Job {
-  readonly id: string;
-  readonly label: string;
-  readonly isQuiet?: boolean;
-  readonly startedAt = Date.now();
-  status: JobStatus = 'running';
-  detail?: string;
-  readonly #work: JobWork;
-  readonly #observer: JobObserver;
-  readonly #waiters = new Set<() => void>();
+/** `announce` is for a job that ends by itself while nobody waits for it. It gives a way to take that back. */
+export function track(about: About, work: JobWork, announce: (job: Job) => (() => void) | undefined): Job {
+  const waiters = new Set<() => void>();
+  let withdraw: (() => void) | undefined;
 
-  constructor(
-    { id, label, isQuiet }: Pick<Job, 'id' | 'label' | 'isQuiet'>,
-    work: JobWork,
-    observer: JobObserver,
-  ) {
-    this.id = id;
-    this.label = label;
-    this.isQuiet = isQuiet;
-    this.#work = work;
-    this.#observer = observer;
-    void work.done
-      .catch((error: unknown) => ({ failed: true, detail: messageOf(error) }))
-      .then((outcome) => this.#end(outcome));
-  }
+  const job = {
+    ...about,
+    startedAt: Date.now(),
+    status: 'running' as JobStatus,
+    detail: undefined as string | undefined,
+    read(): string {
+      withdraw?.();
+      withdraw = undefined;
+      return work.read();
+    },
+    peek: () => work.peek?.() ?? '',
+    async wait(timeoutMs: number, signal?: AbortSignal): Promise<void> {
+      if (!isLive(job) || signal?.aborted) return;
+      await new Promise<void>((resolve) => {
+        const done = () => {
+          clearTimeout(timer);
+          signal?.removeEventListener('abort', done);
+          waiters.delete(done);
+          resolve();
+        };
+        const timer = setTimeout(done, timeoutMs);
+        signal?.addEventListener('abort', done);
+        waiters.add(done);
+      });
+    },
+    kill(reason?: string): void {
+      if (job.status !== 'running') return;
+      job.status = 'stopping';
+      job.detail = reason;
+      work.stop();
+    },
+  };
 
-  read(): string {
-    if (!isLive(this)) this.#observer.onCollected(this);
-    return this.#work.read();
-  }
-
-  peek(): string {
-    return this.#work.peek?.() ?? '';
-  }
-
-  async wait(timeoutMs: number, signal?: AbortSignal): Promise<void> {
-    if (!isLive(this) || signal?.aborted) return;
-    await new Promise<void>((resolve) => {
-      const done = () => {
-        clearTimeout(timer);
-        signal?.removeEventListener('abort', done);
-        this.#waiters.delete(done);
-        resolve();
-      };
-      const timer = setTimeout(done, timeoutMs);
-      signal?.addEventListener('abort', done);
-      this.#waiters.add(done);
+  void work.done
+    .catch((error: unknown) => ({ failed: true, detail: messageOf(error) }))
+    .then(({ failed, detail }) => {
+      job.status = job.status === 'stopping' ? 'killed' : failed ? 'failed' : 'completed';
+      job.detail ??= detail;
+      if (job.status !== 'killed' && waiters.size === 0) withdraw = announce(job);
+      for (const done of waiters) done();
     });
-  }
-
-  kill(): void {
-    if (this.status !== 'running') return;
-    this.status = 'stopping';
-    this.#work.stop();
-  }
-
-  #end({ failed, detail }: JobOutcome): void {
-    this.status = this.status === 'stopping' ? 'killed' : failed ? 'failed' : 'completed';
-    this.detail = detail;
-    if (this.status !== 'killed' && this.#waiters.size === 0) this.#observer.onUnseenEnd(this);
-    for (const done of this.#waiters) done();
-  }
+  return job;
 }

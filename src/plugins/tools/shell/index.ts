@@ -1,7 +1,7 @@
 // Runs commands. A sandbox starts once, and each command is then only a fork inside it.
 import * as v from 'valibot';
 import { rootOf } from '../../../contracts/agent.ts';
-import { SANDBOX_MODES } from '../../../contracts/sandbox.ts';
+import { isWider } from '../../../contracts/sandbox.ts';
 import type { Shell } from '../../../contracts/shell.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { perAgent } from '../../../shared/per-agent.ts';
@@ -39,8 +39,7 @@ export default definePlugin({
     );
 
     ctx.on('agent/session-start', (agent) => {
-      const width = () => SANDBOX_MODES.indexOf(permissions.preset(agent).sandbox);
-      let lastWidth = width();
+      let mode = permissions.preset(agent).sandbox;
       agent.ctx.on('session/event', (session, { type, data }) => {
         // A child in a worktree hears of its root's preset.
         if (session !== agent.session && type !== 'permission/preset') return;
@@ -50,10 +49,11 @@ export default definePlugin({
           const shell = shells.of(agent);
           shell.prepare?.().catch(() => undefined);
         } else if (type === 'permission/preset') {
+          const before = mode;
+          mode = permissions.preset(agent).sandbox;
           // What runs with more freedom than the user now allows has to go.
-          for (const [owner, shell] of width() < lastWidth ? shells.opened : [])
+          for (const [owner, shell] of isWider(before, mode) ? shells.opened : [])
             if (rootOf(owner) === rootOf(agent)) void shell.close({ forGood: false });
-          lastWidth = width();
         }
       });
     });

@@ -1,5 +1,6 @@
 // The model's tools for terminals that outlive a call. All but their descriptions loads on first use.
 import * as v from 'valibot';
+import type { Agent } from '../../../contracts/agent.ts';
 import type { Card } from '../../../contracts/card.ts';
 import type { ToolGroup } from '../../../contracts/tools.ts';
 import { definePlugin } from '../../../kernel/index.ts';
@@ -7,7 +8,8 @@ import { count } from '../../../util/numbers.ts';
 import { expandPath } from '../../../util/real-path.ts';
 import { joinSections } from '../../../util/text.ts';
 import { SIGNALS } from './relay/protocol.ts';
-import type { Report, Terminals } from './terminals.ts';
+import type { Report } from './session.ts';
+import type { Terminals } from './terminals.ts';
 
 const TEXT_LIMIT_LENGTH = 128 * 1024;
 const CARD_LENGTH = 4000;
@@ -45,8 +47,8 @@ export default definePlugin({
     if (process.platform === 'win32') return;
     const { host, tools } = ctx;
     let loading: Promise<Terminals> | undefined;
-    const load = () =>
-      (loading ??= import('./terminals.ts').then(({ Terminals }) => new Terminals(ctx, limits)));
+    const load = () => (loading ??= import('./terminals.ts').then((body) => body.terminalsOf(ctx, limits)));
+    const find = async (agent: Agent, id: string) => (await load()).get(agent, id);
 
     tools.register({
       name: 'terminal_open',
@@ -79,12 +81,12 @@ export default definePlugin({
       }),
       escalation: async (args, agent) => ({
         grants: [],
-        ...(await load()).commandOf(agent, args.sessionId, keysOf(args)),
+        ...(await find(agent, args.sessionId)).commandOf(keysOf(args)),
       }),
       async execute(args, run) {
-        const terminals = await load();
-        if (!args.run_in_background) return terminals.send(run, args.sessionId, keysOf(args));
-        const { id } = await terminals.sendAsJob(run, args.sessionId, keysOf(args));
+        const terminal = await find(run.agent, args.sessionId);
+        if (!args.run_in_background) return terminal.send(keysOf(args), run.signal);
+        const { id } = await terminal.sendAsJob(keysOf(args));
         return { output: '', status: `started background job ${id}` };
       },
       presentCall: ({ sessionId, text, submit }) => ({
@@ -104,7 +106,7 @@ export default definePlugin({
       readOnly: true,
       isConcurrencySafe: () => true,
       execute: async ({ sessionId, offset, count }, { agent }) =>
-        (await load()).read(agent, sessionId, offset, count),
+        (await find(agent, sessionId)).read(offset, count),
       presentCall: ({ sessionId }) => ({ verb: 'Read terminal', subject: sessionId }),
     });
 
@@ -118,7 +120,7 @@ export default definePlugin({
         grants: [],
         command: `# ${signal} to ${JSON.stringify(sessionId)}`,
       }),
-      execute: async ({ sessionId, signal }, run) => (await load()).signal(run, sessionId, signal),
+      execute: async ({ sessionId, signal }, { agent }) => (await find(agent, sessionId)).signal(signal),
       presentCall: ({ sessionId, signal }) => ({ verb: 'Sent', subject: signal, detail: sessionId }),
     });
 
@@ -129,7 +131,7 @@ export default definePlugin({
       group,
       readOnly: true,
       async execute({ sessionId }, { agent }) {
-        await (await load()).close(agent, sessionId);
+        await (await find(agent, sessionId)).close();
         return `closed terminal ${sessionId}`;
       },
       presentCall: ({ sessionId }) => ({ verb: 'Closed terminal', subject: sessionId }),
@@ -142,7 +144,13 @@ export default definePlugin({
       group,
       readOnly: true,
       isConcurrencySafe: () => true,
-      execute: async (_, { agent }) => (await load()).list(agent).join('\n') || '(no terminals)',
+      async execute(_, { agent }) {
+        const terminals = (await load()).list(agent);
+        return (
+          terminals.map(({ job, status }) => `${job.id} [${status()}] ${job.label}`).join('\n') ||
+          '(no terminals)'
+        );
+      },
       presentCall: () => ({ verb: 'Listed', subject: 'terminals', quiet: true }),
     });
   },

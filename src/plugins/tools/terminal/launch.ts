@@ -2,8 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { Host } from '../../../contracts/host.ts';
-import type { Caller, Sandbox } from '../../../contracts/sandbox.ts';
+import type { Caller } from '../../../contracts/sandbox.ts';
+import type { Context } from '../../../kernel/index.ts';
 import { startHelper, type Helper } from '../../../util/helper-process.ts';
 import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { ANSWER_FD, type Request } from './relay/protocol.ts';
@@ -33,12 +33,7 @@ const VARIABLES = {
   BASH_SILENCE_DEPRECATION_WARNING: '1',
 };
 
-export async function launchRelay(
-  host: Host,
-  sandbox: Sandbox,
-  caller: Caller,
-  cwd: string,
-): Promise<Helper> {
+export async function launchRelay({ host, sandbox }: Context, caller: Caller, cwd: string): Promise<Helper> {
   const relay = createRequire(import.meta.url).resolve('#terminal-relay');
   const argv = ['bash', '--norc', '-c', WRAPPER, 'bash', process.execPath, relay];
   const folder = makeRunFolder(host.home);

@@ -107,6 +107,9 @@ test('narrowing the mode closes a terminal, and one from plan mode never writes'
   choose('plan');
   await expect.poll(nap.isRunning, PATIENCE).toBe(false);
   expect((await app.send('touch a')).text).toContain('closed when the permissions were narrowed');
+  const told = 'Closed pty-1 (shell), which had more freedom than plan allows.';
+  expect(app.notices).toContainEqual({ level: 'warning', text: told });
+  expect(JSON.stringify(app.requests.at(-1).messages)).toContain(told);
   const sessionId = await app.open();
   expect(await app.type('touch a', { sessionId })).toContain('Read-only file system');
   choose('workspace-write');
