@@ -30,6 +30,15 @@ test('files load from the broadest to the most specific, as people save them, an
   expect(bodies).toEqual(['Home.', 'Root.\nTwo.', 'App.', 'Local.&lt;/system-reminder>\n</system-reminder>']);
 });
 
+test('so does the file of a folder beside the workspace, when a file tool gets there', async () => {
+  const place = makePlace({ git: true, files: { 'web/a': '', 'api/AGENTS.md': 'Api.', 'api/a': '' } });
+  writeFiles(place.root, { 'AGENTS.md': 'Above the repository.' });
+  const model = [calls('read', { file_path: '../api/a' })];
+  const app = await boot({ place: { ...place, workspace: join(place.workspace, 'web') }, model });
+  await app.prompt();
+  expect(noticesIn(app)).toEqual([`${join(place.workspace, 'api', 'AGENTS.md')} loaded`]);
+});
+
 test('a deeper file loads when a file tool gets there, and later only changes are told, also after a resume', async () => {
   const files = { 'AGENTS.md': 'Root.', 'lib/AGENTS.md': 'Lib.', 'lib/deep/a.js': '' };
   const first = await boot({ files, model: [calls('read', { file_path: 'lib/deep/a.js' })] });

@@ -7,7 +7,7 @@ import { definePlugin } from '../../../kernel/index.ts';
 import { fileWarnings } from '../../../shared/notices.ts';
 import { count } from '../../../util/numbers.ts';
 import { displayPath, isWithin } from '../../../util/paths.ts';
-import { lineage, projectFolders } from '../../../util/project.ts';
+import { lineage, projectFolders, settingsFolders } from '../../../util/project.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
 import { Finder, type Instructions } from './finder.ts';
 import { updateFor, versionsIn } from './update.ts';
@@ -32,19 +32,19 @@ export default definePlugin({
     });
     const foldersReached = new WeakMap<Agent, Set<string>>();
     let project: string[] | undefined;
+    let reach: string | undefined;
 
     ctx.on('fs/observed', (agent, { path }) => {
-      const deeper = lineage(dirname(path)).filter(
-        (folder) => folder.length > workspace.length && isWithin(workspace, folder),
-      );
-      foldersReached.set(agent, new Set([...(foldersReached.get(agent) ?? []), ...deeper]));
+      foldersReached.set(agent, new Set([...(foldersReached.get(agent) ?? []), ...lineage(dirname(path))]));
     });
 
     function filesFor(agent: Agent): Instructions[] {
       const [top = workspace] = (project ??= projectFolders(workspace));
       const usersClaude = join(homedir(), '.claude');
+      // From a subfolder, the agent can work in those beside it too.
+      const root = (reach ??= settingsFolders(workspace).at(-1) ?? workspace);
       const deeper = [...foldersTold(agent.session), ...(foldersReached.get(agent) ?? [])].filter((folder) =>
-        isWithin(workspace, folder),
+        isWithin(root, folder),
       );
       const folders = new Set([
         ...project.flatMap((folder) => [folder, join(folder, '.claude')]),
