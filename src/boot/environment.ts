@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import type { Notice } from '../contracts/interact.ts';
 import { decodingProblem } from '../util/encoding.ts';
 import { messageOf } from '../util/errors.ts';
-import { isRecord } from '../util/json.ts';
+import { mapStrings } from '../util/json.ts';
 import { displayPath } from '../util/paths.ts';
 import { readText } from '../util/text.ts';
 
@@ -51,13 +51,10 @@ export function namesUsedIn(config: unknown): UsedNames {
 }
 
 /** `lookUp` gives the value of each `${env:NAME}`. */
-export function expand(value: unknown, lookUp: (name: string) => string): unknown {
-  if (typeof value === 'string' && value.includes('${'))
-    return value.replace(REFERENCE, (_, name: string) => lookUp(name));
-  if (Array.isArray(value)) return value.map((item) => expand(item, lookUp));
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, lookUp)]));
-}
+export const expand = (config: unknown, lookUp: (name: string) => string): unknown =>
+  mapStrings(config, (text) =>
+    text.includes('${') ? text.replace(REFERENCE, (_, name: string) => lookUp(name)) : text,
+  );
 
 export async function readEnvFile(
   file: string,

@@ -1,7 +1,6 @@
 // From rows to plugins that are ready to mount, in two steps, of which only the second runs a user's code.
 import type { Host } from '../contracts/host.ts';
 import { isPlugin, type Plugin } from '../kernel/index.ts';
-import { messageOf } from '../util/errors.ts';
 import { isRecord } from '../util/json.ts';
 import { suggest } from '../util/suggest.ts';
 import { withinTime } from '../util/time-limit.ts';
@@ -13,7 +12,8 @@ import type { CompiledPlugin } from './plugin-file.ts';
 import type { ProjectReview } from './review.ts';
 
 /** A plugin's code, or why there is none, and the files that went into either. */
-export type Compilation = CompiledPlugin | { error: unknown; inputs: Record<string, string> };
+export type Compilation =
+  (CompiledPlugin & { error?: undefined }) | { error: Error; inputs: Record<string, string> };
 
 export interface ResolvedRow {
   row: Row;
@@ -26,7 +26,7 @@ export interface ResolvedRow {
   config: unknown;
   children: ResolvedRow[];
   /** Why it cannot be loaded, as far as that is known without running it. */
-  error?: unknown;
+  error?: Error;
   load(limitMs?: number): Promise<Plugin>;
 }
 
@@ -39,7 +39,7 @@ export interface Origin {
 export async function compile(file: string, home: string): Promise<Compilation> {
   const { compilePlugin } = await import('./plugin-file.ts');
   return compilePlugin(file, home).catch((error: unknown) => ({
-    error,
+    error: error as Error,
     inputs: (error as Partial<Compilation>).inputs ?? {},
   }));
 }
@@ -66,19 +66,16 @@ async function resolveRow(row: Row, origin: Origin): Promise<ResolvedRow> {
   const isFile = !group && isFileName(name);
   const code = isFile ? (project?.code.get(name) ?? (await compile(name, host.home))) : undefined;
   const children = row.children ? await resolveRows(row.children, origin) : [];
-  let error = code && 'error' in code ? code.error : undefined;
+  let error = code?.error;
   const config = expand(row.config, (variable) => {
     const value = host.env(variable);
-    if (value === undefined && row.optionalEnv) return `\${env:${variable}}`;
-    if (value === undefined)
+    if (value === undefined && !row.optionalEnv)
       error ??= new Error(`its config reads the variable ${variable}, which is not set`);
-    return value ?? '';
+    return value ?? `\${env:${variable}}`;
   });
+  const compiled = code?.error ? undefined : code;
   const importModule = async () =>
-    code && 'code' in code
-      ? (await import('./plugin-file.ts')).runPlugin(name, host.home, code)
-      : importBuiltin(name);
-  const canHang = code && 'code' in code && code.needsLoader;
+    compiled ? (await import('./plugin-file.ts')).runPlugin(name, host.home, compiled) : importBuiltin(name);
   let loading: Promise<Plugin> | undefined;
   const resolved: ResolvedRow = {
     row,
@@ -88,19 +85,13 @@ async function resolveRow(row: Row, origin: Origin): Promise<ResolvedRow> {
     files: code ? [name, ...Object.keys(code.inputs)] : children.flatMap(({ files }) => files),
     inputs: code?.inputs ?? {},
     get version() {
-      const parts = [
-        name,
-        config,
-        inject,
-        isolate,
-        row.trusted,
-        code?.inputs,
-        resolved.error && messageOf(resolved.error),
-      ];
+      const parts = [name, config, inject, isolate, row.trusted, code?.inputs, resolved.error?.message];
       return JSON.stringify([...parts, children.map((child) => [child.row.id, child.version])]);
     },
     load: (limitMs) =>
-      (loading ??= withinTime(importModule(), canHang ? limitMs : undefined, 'loading').then(pluginOf)),
+      (loading ??= withinTime(importModule(), compiled?.needsLoader ? limitMs : undefined, 'loading').then(
+        pluginOf,
+      )),
   };
   return resolved;
 }

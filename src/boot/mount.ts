@@ -1,5 +1,5 @@
 // Mounts rows, and names every one that is not running.
-import { audit, type Context, type Fiber } from '../kernel/index.ts';
+import { audit, type Context, type Fiber, type Plugin } from '../kernel/index.ts';
 import { messageOf, UsageError } from '../util/errors.ts';
 import { validate } from '../util/schema.ts';
 import type { Row } from './compose.ts';
@@ -21,35 +21,29 @@ export class Mount {
   readonly resolved: ResolvedRow;
   children: Mount[] = [];
   fiber?: Fiber;
-  #mount?: (parent: Context) => Fiber;
+  #plugin?: Plugin;
   #error?: unknown;
+  readonly #limitMs?: number;
 
-  private constructor(resolved: ResolvedRow) {
+  private constructor(resolved: ResolvedRow, isLive: boolean) {
     this.resolved = resolved;
+    this.#error = resolved.error;
+    this.#limitMs = isLive || resolved.row.discovered ? PATIENCE_MS : undefined;
   }
 
   /** All are imported before any is mounted, so that they mount in a fixed order. */
   static load(rows: readonly ResolvedRow[], isLive = false): Promise<Mount[]> {
-    return Promise.all(rows.map((row) => new Mount(row).#load(isLive)));
+    return Promise.all(rows.map((row) => new Mount(row, isLive).#load(isLive)));
   }
 
   async #load(isLive: boolean): Promise<this> {
-    const { row, config, children, error } = this.resolved;
-    const limitMs = isLive || row.discovered ? PATIENCE_MS : undefined;
-    this.#error = error;
+    const { row, children, error } = this.resolved;
     if (error) return this;
     try {
       if (row.group) this.children = await Mount.load(children, isLive);
-      const plugin = row.group
+      this.#plugin = row.group
         ? (group: Context) => this.children.forEach((child) => child.mount(group))
-        : await this.resolved.load(limitMs);
-      this.#mount = (parent) =>
-        Object.entries(row.isolate ?? {})
-          .reduce(
-            (outer, [name, label]) => outer.isolate(name, label === true ? undefined : label),
-            limitMs ? parent.impatient(limitMs) : parent,
-          )
-          .plugin(plugin, config, { name: row.id, inject: row.inject });
+        : await this.resolved.load(this.#limitMs);
     } catch (thrown) {
       this.#error = thrown ?? 'it threw nothing';
     }
@@ -58,16 +52,20 @@ export class Mount {
 
   /** Finds a bad config without mounting, so that the running version need not make way for it. */
   async checkConfig(): Promise<void> {
-    const { row, config } = this.resolved;
     for (const child of this.children) await child.checkConfig();
-    const schema = this.#mount && !row.group ? (await this.resolved.load()).Config : undefined;
-    const problems = schema && (await validate(schema, config ?? {})).problems;
+    const schema = this.#plugin?.Config;
+    const problems = schema && (await validate(schema, this.resolved.config ?? {})).problems;
     if (problems) this.#error = new Error(`invalid config: ${problems}`);
   }
 
   mount(parent: Context): void {
+    if (!this.#plugin) return;
+    const { row, config } = this.resolved;
+    let ctx = this.#limitMs ? parent.impatient(this.#limitMs) : parent;
+    for (const [service, label] of Object.entries(row.isolate ?? {}))
+      ctx = ctx.isolate(service, label === true ? undefined : label);
     try {
-      this.fiber = this.#mount?.(parent);
+      this.fiber = ctx.plugin(this.#plugin, config, { name: row.id, inject: row.inject });
     } catch (error) {
       this.#error = error;
     }

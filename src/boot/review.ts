@@ -106,7 +106,7 @@ export class ProjectReview {
     const code = this.code.get(file) ?? (await compile(file, this.#place.home));
     this.code.set(file, code);
     // One that does not compile cannot run, and asks again once it does.
-    const inputs = 'error' in code ? {} : code.inputs;
+    const inputs = code.error ? {} : code.inputs;
     const imports = Object.keys(inputs).length - 1;
     this.items.push({
       kind: 'plugin',

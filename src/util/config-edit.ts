@@ -1,5 +1,4 @@
 // Saves a choice in a config file, and keeps the comments, line ends and link that its owner gave it.
-import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Document } from 'yaml';
 import { writePrivateFile } from './atomic-write.ts';
@@ -8,6 +7,7 @@ import { decodingProblem } from './encoding.ts';
 import { ifExists } from './errors.ts';
 import { sha256 } from './hash.ts';
 import { displayPath } from './paths.ts';
+import { realPath } from './real-path.ts';
 import { readText, withoutLoneCr } from './text.ts';
 
 const written = new Map<string, string>();
@@ -30,9 +30,8 @@ export async function editConfig(folder: string, change: (document: Document) =>
   const after = /\.json$/i.test(file)
     ? `${JSON.stringify(document.toJS(), undefined, 2)}\n`
     : document.toString({ lineWidth: 0 });
-  const target = ifExists(() => realpathSync(file)) ?? file;
   const text = before.includes('\r\n') ? after.replace(/\r?\n/g, '\r\n') : after;
-  writePrivateFile(target, text);
+  writePrivateFile(realPath(file), text);
   written.set(file, sha256(text));
   return file;
 }

@@ -40,7 +40,7 @@ export class Consent {
     if (project.error) throw project.error; // It is reported, and there is nothing to ask.
     for (const path of unreadable) parts.set(path, plan.project?.parts.get(path));
     const running = new Set(plan.project?.items.map(({ hash }) => hash));
-    const canRun = ({ file = '' }: TrustItem) => !('error' in (code.get(file) ?? {}));
+    const canRun = ({ file = '' }: TrustItem) => !code.get(file)?.error;
     const changed = items.filter(
       (item) => canRun(item) && !running.has(item.hash) && !isTrusted(place, [item]),
     );
