@@ -2,7 +2,21 @@
 import * as v from 'valibot';
 import { definePlugin } from '../../../kernel/index.ts';
 import { findProgram } from '../../../util/programs.ts';
-import { Entry, IS_NESTED, PROTOCOLS, programOf } from './programs.ts';
+
+export const IS_NESTED = 'DSH_IS_SUBAGENT';
+/** These are offered without being configured. */
+export const KNOWN_COMMANDS = { codex: 'codex', 'claude-code': 'claude' };
+
+const Entry = v.strictObject({
+  protocol: v.optional(v.picklist(['codex', 'claude-code', 'acp', 'dsh-sdk'])),
+  command: v.optional(v.pipe(v.string(), v.nonEmpty())),
+  args: v.optional(v.array(v.string())),
+  /** Variables that it keeps although they look like secrets. */
+  passEnv: v.optional(v.array(v.string())),
+  disabled: v.optional(v.boolean()),
+});
+
+export type Entry = v.InferOutput<typeof Entry>;
 
 const Name = v.pipe(
   v.string(),
@@ -17,13 +31,13 @@ export default definePlugin({
     const { inheritedEnv } = ctx.host;
 
     async function offerAll(): Promise<void> {
-      const installed = (['codex', 'claude-code'] as const).filter((name) =>
-        findProgram(PROTOCOLS[name].command, inheritedEnv.PATH ?? ''),
+      const installed = Object.entries(KNOWN_COMMANDS).flatMap(([name, command]) =>
+        findProgram(command, inheritedEnv.PATH ?? '') ? name : [],
       );
-      const programs = [...new Set([...installed, ...Object.keys(agents)])].flatMap((name) =>
-        agents[name]?.disabled ? [] : programOf(name, agents[name]),
+      const names = [...new Set([...installed, ...Object.keys(agents)])].filter(
+        (name) => !agents[name]?.disabled,
       );
-      if (programs.length > 0) (await import('./offer.ts')).offer(ctx, programs);
+      if (names.length > 0) (await import('./offer.ts')).offer(ctx, names, agents);
     }
 
     // A dsh that another one started reads the same config, and could start a third.

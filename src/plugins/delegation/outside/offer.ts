@@ -11,7 +11,8 @@ import { displayPath, isWithin } from '../../../util/paths.ts';
 import { findProgram, trustedPath } from '../../../util/programs.ts';
 import { projectFolders } from '../../../util/project.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
-import type { Program } from './programs.ts';
+import type { Entry } from './index.ts';
+import { programOf, type Program } from './programs.ts';
 
 /** A command could have put a program in the workspace, or a link to one. */
 function locate({ host }: Context, { command }: Program): string | undefined {
@@ -41,10 +42,11 @@ function fileToRun(ctx: Context, program: Program, agent: Agent): string {
 const notInstalled = ({ name, command }: Program) =>
   `The agent "${name}" needs the program "${command}", which is not installed outside the workspace. Install it, or set otherAgents.${name}.command to its full path, with its arguments under "args".`;
 
-export function offer(ctx: Context, wanted: readonly Program[]): void {
+export function offer(ctx: Context, names: readonly string[], entries: Record<string, Entry>): void {
+  const wanted = names.map((name) => programOf(name, entries[name]));
   const programs = wanted.filter((program) => locate(ctx, program));
   for (const program of wanted)
-    if (program.isConfigured && !programs.includes(program)) warnUser(ctx, notInstalled(program));
+    if (program.name in entries && !programs.includes(program)) warnUser(ctx, notInstalled(program));
   const group = {
     name: 'other agents',
     summary: `give a task to ${programs.map(({ title }) => title).join(', ')}`,

@@ -1,18 +1,16 @@
 // How each kind of program is started, and what config can change about that.
-import * as v from 'valibot';
+import { KNOWN_COMMANDS, type Entry } from './index.ts';
 
-export const IS_NESTED = 'DSH_IS_SUBAGENT';
-
-export const PROTOCOLS = {
+const PROTOCOLS = {
   codex: {
     title: 'Codex',
-    command: 'codex',
+    command: KNOWN_COMMANDS.codex,
     credentials: /^(?:CODEX_|OPENAI_API_KEY$)/,
     load: () => import('./codex.ts'),
   },
   'claude-code': {
     title: 'Claude Code',
-    command: 'claude',
+    command: KNOWN_COMMANDS['claude-code'],
     credentials: /^(?:CLAUDE_|ANTHROPIC_)/,
     load: () => import('./claude-code.ts'),
   },
@@ -26,16 +24,7 @@ export const PROTOCOLS = {
 };
 type Protocol = keyof typeof PROTOCOLS;
 
-export const Entry = v.strictObject({
-  protocol: v.optional(v.picklist(Object.keys(PROTOCOLS) as Protocol[])),
-  command: v.optional(v.pipe(v.string(), v.nonEmpty())),
-  args: v.optional(v.array(v.string())),
-  /** Variables that it keeps although they look like secrets. */
-  passEnv: v.optional(v.array(v.string())),
-  disabled: v.optional(v.boolean()),
-});
-
-export function programOf(name: string, entry?: v.InferOutput<typeof Entry>) {
+export function programOf(name: string, entry?: Entry) {
   const protocol = entry?.protocol ?? (Object.hasOwn(PROTOCOLS, name) ? (name as Protocol) : 'acp');
   const { title, command, credentials, load } = PROTOCOLS[protocol];
   return {
@@ -45,7 +34,6 @@ export function programOf(name: string, entry?: v.InferOutput<typeof Entry>) {
     args: entry?.args ?? [],
     keeps: (variable: string) =>
       [credentials?.test(variable), entry?.passEnv?.includes(variable)].includes(true),
-    isConfigured: entry !== undefined,
     load,
   };
 }

@@ -13,7 +13,8 @@ import { PipedProgram, quoteLine } from '../../../util/piped-program.ts';
 import { trustedPath } from '../../../util/programs.ts';
 import { refusalOf } from './consent.ts';
 import type { Exchange } from './exchange.ts';
-import { IS_NESTED, type Program } from './programs.ts';
+import { IS_NESTED } from './index.ts';
+import type { Program } from './programs.ts';
 
 export async function runProgram(
   ctx: Context,

@@ -1,17 +1,13 @@
 // Finds each shelf's folders, and decides when they are read again.
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
 import type { Agent } from '../../../contracts/agent.ts';
 import type { Host } from '../../../contracts/host.ts';
 import type { Library, LibraryFile, Shelf } from '../../../contracts/library.ts';
 import { definePlugin, perCaller, type Context } from '../../../kernel/index.ts';
-import { fileWarnings } from '../../../shared/notices.ts';
-import { ifExists } from '../../../util/errors.ts';
 import { existingIn } from '../../../util/files.ts';
-import { isWithin } from '../../../util/paths.ts';
 import { projectFolders } from '../../../util/project.ts';
-import type { ShelfReader } from './reader.ts';
+import type { shelfReader } from './reader.ts';
 
 /** How old the files may be for someone who is typing a command. */
 const FRESH_MS = 1000;
@@ -29,21 +25,15 @@ function rootsOf({ own, shared, extra = [] }: Shelf, { home, workspace }: Host):
 
 function open(ctx: Context, host: Host, shelf: Shelf): ReturnType<Library['open']> {
   let files: ReadonlyMap<string, LibraryFile> = new Map();
-  let reader: ShelfReader | undefined;
+  let read: ReturnType<typeof shelfReader> | undefined;
   let readAt = 0;
-  const warn = fileWarnings(ctx, host.workspace);
 
   async function refresh(agent: Agent): Promise<void> {
     readAt = Date.now();
     const roots = rootsOf(shelf, host);
-    if (roots.length === 0 && !reader) return;
-    const { ShelfReader } = await import('./reader.ts');
-    // The user's own folder may be a link, and lies among what is hidden.
-    const own = ifExists(() => realpathSync(join(host.home, shelf.own)));
-    const mayRead = (path: string) =>
-      (own !== undefined && isWithin(own, path)) ||
-      ctx.get('sandbox')?.permits({ agent, grants: [] }, 'read', path) !== false;
-    files = await (reader ??= new ShelfReader(shelf, warn)).read(roots, mayRead);
+    if (roots.length === 0 && !read) return;
+    const { shelfReader } = await import('./reader.ts');
+    files = await (read ??= shelfReader(ctx, host, shelf))(agent, roots);
   }
 
   ctx.on('agent/session-start', (agent) => (agent.parent ? undefined : refresh(agent)));

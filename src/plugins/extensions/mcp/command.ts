@@ -1,5 +1,6 @@
 // `/mcp`
 import type { CommandCall } from '../../../contracts/commands.ts';
+import type { McpServerStatus } from '../../../contracts/mcp.ts';
 import type { Picker } from '../../../contracts/picker.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
@@ -9,18 +10,18 @@ import type { Server } from './server.ts';
 
 const ACTIONS: Record<string, string> = { enter: 'show', r: 'reconnect', l: 'login' };
 
-const lineOf = ({ status: { name, state, detail } }: Server) => `${name}: ${state}${detail && `, ${detail}`}`;
+const lineOf = ({ name, state, detail }: McpServerStatus) => `${name}: ${state}${detail && `, ${detail}`}`;
 
-const pickerOf = (servers: Server[]): Picker => ({
+const pickerOf = (statuses: () => McpServerStatus[]): Picker => ({
   list: () => ({
     title: 'MCP servers',
-    entries: servers.map(({ status: { name, state, source } }) => ({
+    entries: statuses().map(({ name, state, source }) => ({
       id: name,
       label: name,
       details: [state, source],
     })),
   }),
-  preview: ({ id }) => ({ notes: [servers.find(({ name }) => name === id)?.status.detail ?? ''] }),
+  preview: ({ id }) => ({ notes: [statuses().find(({ name }) => name === id)?.detail ?? ''] }),
   actions: [
     { key: 'enter', label: 'tools and log' },
     { key: 'r', label: 'reconnect' },
@@ -36,13 +37,7 @@ async function act(
 ): Promise<string | undefined> {
   const interact = ctx.get('interact');
   if (action === 'show') {
-    const { offered, log } = server;
-    const whole = joinSections(
-      lineOf(server),
-      offered.join('\n'),
-      log.length > 0 && `\nLog\n${log.join('\n')}`,
-    );
-    const text = ctx.get('credentials')?.redact(whole) ?? whole;
+    const text = joinSections(lineOf(server.status()), server.details());
     if (!interact?.canAsk) return text;
     await interact.pager(server.name, { kind: 'text', text });
     return undefined;
@@ -53,11 +48,11 @@ async function act(
   }
   void server.start({ quietly: true });
   await server.settled(signal);
-  return lineOf(server);
+  return lineOf(server.status());
 }
 
 export async function runCommand(ctx: Context, hub: Hub, { agent, args, signal }: CommandCall) {
-  const servers = hub.servers(agent);
+  const statuses = () => hub.servers(agent).map((server) => server.status());
   if (args) {
     const [, action = '', name = ''] = /^(\S+)\s+(.+)$/.exec(args) ?? [];
     if (Object.values(ACTIONS).includes(action)) return act(ctx, action, hub.find(name, agent), signal);
@@ -66,9 +61,9 @@ export async function runCommand(ctx: Context, hub: Hub, { agent, args, signal }
       'Type /mcp alone, or with show, reconnect or login and the name of a server.',
     );
   }
-  if (servers.length === 0)
+  if (statuses().length === 0)
     return 'No MCP server is configured. Add one with "dsh mcp add", or in .mcp.json.';
-  const picked = await ctx.get('interact')?.pick(pickerOf(servers), signal);
-  if (!picked) return servers.map(lineOf).join('\n');
+  const picked = await ctx.get('interact')?.pick(pickerOf(statuses), signal);
+  if (!picked) return statuses().map(lineOf).join('\n');
   return act(ctx, ACTIONS[picked.key] ?? 'show', hub.find(picked.id, agent), signal);
 }

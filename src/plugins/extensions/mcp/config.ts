@@ -60,17 +60,24 @@ export type LocalConfig = Fields & { command: string; url?: undefined };
 export type RemoteConfig = Fields & { url: URL };
 export type ServerConfig = LocalConfig | RemoteConfig;
 
-interface ClaudeServers {
-  all?: unknown;
-  here?: unknown;
-  off: unknown[];
+/** Claude Code keeps its history in the same file, so it can be large. Commands can neither read nor write it. */
+function readClaudeFile(ctx: Context): Record<string, unknown> {
+  const file = join(homedir(), '.claude.json');
+  try {
+    const text = ifExists(() => statSync(file).isFile() && readText(file).trim());
+    const data = text && tryParseJson(text);
+    if (isRecord(data)) return data;
+    // The parser's own message would quote the file, which holds keys.
+    if (text) throw new Error('it is not a valid JSON object.');
+  } catch (error) {
+    warnUser(ctx, `~/.claude.json is skipped: ${messageOf(error)}`);
+  }
+  return {};
 }
 
-/** Claude Code keeps its history in the same file, so it can be large. Commands can neither read nor write it. */
-function claudeServers(workspace: string): ClaudeServers {
-  const file = join(homedir(), '.claude.json');
-  const data = ifExists(() => statSync(file).isFile() && tryParseJson(readText(file)));
-  const { mcpServers, projects } = isRecord(data) ? data : {};
+function claudeServers(ctx: Context) {
+  const { mcpServers, projects } = readClaudeFile(ctx);
+  const workspace = settingsFolder(ctx.host);
   const keys = projectFolders(workspace).flatMap((folder) => [folder, folder.replaceAll('\\', '/')]);
   const [project = {}] = keys
     .reverse()
@@ -90,12 +97,7 @@ export async function findServers(ctx: Context, configured: object): Promise<Ent
       : await readSettingsFile(join(homedir(), '.mcp.json')).catch((error: unknown) =>
           warnUser(ctx, messageOf(error)),
         );
-  let claude: ClaudeServers = { off: [] };
-  try {
-    claude = claudeServers(settingsFolder(host));
-  } catch (error) {
-    warnUser(ctx, `~/.claude.json is skipped: ${messageOf(error)}`);
-  }
+  const claude = claudeServers(ctx);
   const sources: [source: string, servers: unknown, folder?: string][] = [
     ['~/.claude.json', claude.all],
     ['~/.mcp.json', user && (user.mcpServers ?? (Object.keys(user).length > 0 ? null : {}))],

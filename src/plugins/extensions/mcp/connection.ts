@@ -19,7 +19,7 @@ import type { RemoteConfig, ServerConfig } from './config.ts';
 import { elicit } from './elicit.ts';
 import type { LinkListener } from './link.ts';
 import { storedAuth } from './oauth.ts';
-import { ProgramTransport } from './program.ts';
+import { programTransport, type ProgramTransport } from './program.ts';
 
 const FAREWELL_MS = 500;
 const REASON_LENGTH = 300;
@@ -54,7 +54,7 @@ export class Connection {
   /** Called once at most, and not after `close`. */
   onLost?: (reason: string) => void;
   readonly #config: ServerConfig;
-  readonly #transport: Transport;
+  readonly #transport: ProgramTransport;
   readonly #listener: Listener;
   #reading = Promise.resolve();
   #isStale = false;
@@ -69,7 +69,7 @@ export class Connection {
     this.#listener = listener;
     this.#transport = config.url
       ? remoteTransport(ctx, name, config)
-      : new ProgramTransport(host, config, listener);
+      : programTransport(host, config, listener);
     const changed = { autoRefresh: false, debounceMs: 0, onChanged: () => this.#reread() };
     const client = (this.client = new Client(
       { name: 'dsh', version: host.version },
@@ -181,8 +181,8 @@ export class Connection {
   }
 
   #explain(error: unknown): string {
-    if (this.#transport instanceof ProgramTransport) return this.#transport.ending ?? messageOf(error);
-    const { host = '' } = this.#config.url ?? {};
+    if (!this.#config.url) return this.#transport.ending?.() ?? messageOf(error);
+    const { host } = this.#config.url;
     const code = networkCode(error);
     if (code) return `${host} cannot be reached (${code})`;
     if (!(error instanceof SdkHttpError)) return firstLine(messageOf(error), REASON_LENGTH);

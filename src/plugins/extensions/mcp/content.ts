@@ -1,19 +1,16 @@
 // Turns what a server sends into text and pictures for the model.
-import type { ContentBlock, ReadResourceResult } from '@modelcontextprotocol/client';
+import type { ContentBlock } from '@modelcontextprotocol/client';
 import type { ImageBlock } from '../../../contracts/message.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { messageOf } from '../../../util/errors.ts';
 
-export interface Content {
+interface Content {
   /** It marks where each picture stood. */
   text: string;
   images: ImageBlock[];
 }
 
 const TEXTUAL = /^text\/|[/+](?:json|xml|yaml)\b/;
-
-export const resourceBlocks = ({ contents }: ReadResourceResult): ContentBlock[] =>
-  contents.map((resource) => ({ type: 'resource', resource }));
 
 export async function readContent(
   ctx: Context,

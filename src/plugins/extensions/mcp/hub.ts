@@ -1,72 +1,61 @@
 // All the servers: those that are configured, and those that a surface gave to one agent.
 import type { Agent } from '../../../contracts/agent.ts';
-import type { McpServerStatus } from '../../../contracts/mcp.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { UsageError } from '../../../util/errors.ts';
+import { memoized } from '../../../util/memo.ts';
 import { suggest } from '../../../util/suggest.ts';
-import { findServers, type Entry } from './config.ts';
+import { findServers } from './config.ts';
 import type { Settings } from './index.ts';
-import { Server } from './server.ts';
+import { keepServer, type Server } from './server.ts';
 
 /** Loading the SDK takes the thread for a moment, which the first frame must not wait for. */
 const AFTER_FIRST_FRAME_MS = 100;
 
-export class Hub {
-  readonly #ctx: Context;
-  readonly #settings: Settings;
-  readonly #configured: Server[];
-  readonly #attached = new WeakMap<Agent, Server[]>();
+export async function openHub(ctx: Context, settings: Settings) {
+  const configured = (await findServers(ctx, settings.servers)).map((entry) =>
+    keepServer(ctx, entry, settings),
+  );
+  const attachedTo = memoized<Agent, [], Server[]>(() => []);
+  const servers = (agent?: Agent) => [...(agent ? attachedTo(agent) : []), ...configured];
+  const settled = (signal?: AbortSignal) => Promise.all(configured.map((server) => server.settled(signal)));
 
-  static async open(ctx: Context, settings: Settings): Promise<Hub> {
-    return new Hub(ctx, settings, await findServers(ctx, settings.servers));
+  function start({ quietly = false } = {}): void {
+    const delayMs = ctx.get('interact')?.canAsk ? AFTER_FIRST_FRAME_MS : 0;
+    for (const server of configured)
+      if (server.status().state === 'idle') void server.start({ delayMs, quietly });
   }
 
-  private constructor(ctx: Context, settings: Settings, entries: Entry[]) {
-    this.#ctx = ctx;
-    this.#settings = settings;
-    this.#configured = entries.map((entry) => new Server(ctx, entry, settings));
+  async function beforeStep(isLaterTurn: boolean, signal: AbortSignal): Promise<void> {
+    if (isLaterTurn) for (const server of configured) void server.retry();
+    // With nobody there, no later prompt could make up for a tool that came late.
+    if (!ctx.get('interact')?.canAsk) await settled(signal);
   }
 
-  start({ quietly = false } = {}): this {
-    const delayMs = this.#ctx.get('interact')?.canAsk ? AFTER_FIRST_FRAME_MS : 0;
-    for (const server of this.#configured)
-      if (server.state === 'idle') void server.start({ delayMs, quietly });
-    return this;
+  async function attach(agent: Agent, written: object): Promise<void> {
+    const added = Object.entries(written).map(([name, each]: [string, unknown]) =>
+      keepServer(agent.ctx, { name, source: 'the editor', written: each, isLiteral: true }, settings),
+    );
+    attachedTo(agent).push(...added);
+    await Promise.all(added.map((server) => server.start()));
   }
 
-  retry(): void {
-    for (const server of this.#configured) void server.retry();
+  async function list({ connect = false } = {}) {
+    if (connect) {
+      start({ quietly: true });
+      await settled();
+    }
+    return configured.map((server) => server.status());
   }
 
-  /** Resolves when no server is making its first connection. */
-  async settled(signal?: AbortSignal): Promise<void> {
-    await Promise.all(this.#configured.map((server) => server.settled(signal)));
-  }
-
-  async attach(agent: Agent, written: object): Promise<void> {
-    const servers = Object.entries(written).map(([name, each]: [string, unknown]) => {
-      const entry = { name, source: 'the editor', written: each, isLiteral: true };
-      return new Server(agent.ctx, entry, this.#settings);
-    });
-    this.#attached.set(agent, [...(this.#attached.get(agent) ?? []), ...servers]);
-    await Promise.all(servers.map((server) => server.start()));
-  }
-
-  servers(agent?: Agent): Server[] {
-    return [...((agent && this.#attached.get(agent)) ?? []), ...this.#configured];
-  }
-
-  async list(connect = false): Promise<McpServerStatus[]> {
-    if (connect) await this.start({ quietly: true }).settled();
-    return this.#configured.map((server) => server.status);
-  }
-
-  find(name: string, agent?: Agent): Server {
-    const servers = this.servers(agent);
-    const found = servers.find((server) => server.name.toLowerCase() === name.toLowerCase());
+  function find(name: string, agent?: Agent): Server {
+    const found = servers(agent).find((server) => server.name.toLowerCase() === name.toLowerCase());
     if (found) return found;
-    const names = servers.map((server) => server.name);
+    const names = servers(agent).map((server) => server.name);
     const advice = names.length > 0 ? suggest(name, names) : 'Add one with "dsh mcp add".';
     throw new UsageError('UNKNOWN_SERVER', `There is no MCP server "${name}". ${advice}`);
   }
+
+  return { start, beforeStep, attach, servers, list, find };
 }
+
+export type Hub = Awaited<ReturnType<typeof openHub>>;

@@ -21,9 +21,9 @@ export default definePlugin({
   Config,
   apply(ctx, settings) {
     let hub: Promise<Hub> | undefined;
-    const load = () => (hub ??= import('./hub.ts').then(({ Hub }) => Hub.open(ctx, settings)));
+    const load = () => (hub ??= import('./hub.ts').then(({ openHub }) => openHub(ctx, settings)));
 
-    let starting: Promise<Hub> | false | undefined;
+    let starting: Promise<void> | false | undefined;
     const isConfigured = () =>
       Object.keys(settings.servers).length > 0 ||
       ctx.host.trusted('.mcp.json') !== undefined ||
@@ -37,16 +37,15 @@ export default definePlugin({
 
     let turns = 0;
     ctx.on('agent/pre-step', async ({ agent, step, signal }, next) => {
-      const started = await start();
-      if (started && step === 1 && !agent.parent && turns++ > 0) started.retry();
-      // With nobody there, no later prompt could make up for a tool that came late.
-      if (started && !ctx.get('interact')?.canAsk) await started.settled(signal);
+      if (start() === false) return next();
+      await starting;
+      await (await load()).beforeStep(step === 1 && !agent.parent && turns++ > 0, signal);
       return next();
     });
 
     ctx.provide('mcp', {
       attach: async (agent, servers) => (await load()).attach(agent, servers),
-      list: async (options) => (await load()).list(options?.connect),
+      list: async (options) => (await load()).list(options),
       login: async (name, show, signal) => (await load()).find(name).login(show, signal),
       logout: async (name) => (await load()).find(name).logout(),
     });

@@ -24,106 +24,96 @@ export interface LinkListener {
   onGiveUp: (error: unknown) => void;
 }
 
-export class Link {
-  readonly name: string;
-  state: 'connecting' | 'connected' | 'reconnecting' = 'connecting';
-  readonly #ctx: Context;
-  readonly #config: ServerConfig;
-  readonly #limits: Omit<Settings, 'servers'>;
-  readonly #listener: LinkListener;
-  readonly #closed = new AbortController();
-  /** Cuts the wait before the next attempt short. */
-  #wanted = new AbortController();
-  #attempt: Promise<Connection | undefined> = Promise.resolve(undefined);
-  #failures = 0;
-  #problem = 'it was closed';
+export function createLink(
+  ctx: Context,
+  name: string,
+  config: ServerConfig,
+  settings: Settings,
+  listener: LinkListener,
+) {
+  const { connectTimeoutMs = settings.connectTimeoutMs, timeoutMs = settings.timeoutMs } = config;
+  const closed = new AbortController();
   /** The signals of the requests under way. */
-  readonly #requests = new Set<AbortSignal>();
+  const requests = new Set<AbortSignal>();
+  /** Cuts the wait before the next attempt short. */
+  let wanted = new AbortController();
+  let attempt: Promise<Connection | undefined> = Promise.resolve(undefined);
+  let state: 'connecting' | 'connected' | 'reconnecting' = 'connecting';
+  let failures = 0;
+  let problem = 'it was closed';
 
-  constructor(ctx: Context, name: string, config: ServerConfig, settings: Settings, listener: LinkListener) {
-    const { connectTimeoutMs = settings.connectTimeoutMs, timeoutMs = settings.timeoutMs } = config;
-    this.name = name;
-    this.#ctx = ctx;
-    this.#config = config;
-    this.#limits = { connectTimeoutMs, timeoutMs, reconnectDelayMs: settings.reconnectDelayMs };
-    this.#listener = listener;
-  }
-
-  async open(delayMs: number): Promise<void> {
-    const first = this.#connect(delayMs);
-    this.#attempt = first.catch((error: unknown) => void (this.#problem = messageOf(error)));
+  async function open(delayMs: number): Promise<void> {
+    const first = connect(delayMs);
+    attempt = first.catch((error: unknown) => void (problem = messageOf(error)));
     await first;
   }
 
-  async close(): Promise<void> {
-    this.#closed.abort();
-    this.#wanted.abort();
-    await (await this.#attempt)?.close();
+  async function close(): Promise<void> {
+    closed.abort();
+    wanted.abort();
+    await (await attempt)?.close();
   }
 
-  async #connect(delayMs: number): Promise<Connection | undefined> {
-    const { signal } = (this.#wanted = new AbortController());
-    await sleep(delayMs, undefined, { signal }).catch(() => undefined);
-    if (this.#closed.signal.aborted) return undefined;
+  async function connect(delayMs: number): Promise<Connection | undefined> {
+    wanted = new AbortController();
+    await sleep(delayMs, undefined, { signal: wanted.signal }).catch(() => undefined);
+    if (closed.signal.aborted) return undefined;
     // Before every start, since the agent could change a server's code and then make it crash.
-    if (!this.#config.url) {
-      const files = programFiles(this.#config, expandPath(this.#config.cwd ?? '.', this.#ctx.host.workspace));
-      await this.#ctx.loader.vet(`Start the MCP server "${this.name}"?`, files, this.#closed.signal);
+    if (!config.url) {
+      const files = programFiles(config, expandPath(config.cwd ?? '.', ctx.host.workspace));
+      await ctx.loader.vet(`Start the MCP server "${name}"?`, files, closed.signal);
     }
     const { Connection, wantsModern } = await import('./connection.ts');
-    const open = async (isModern: boolean) => {
-      const listener = { ...this.#listener, requests: this.#requests };
-      const opened = new Connection(this.#ctx, this.name, this.#config, listener, isModern);
-      await opened.open(this.#limits.connectTimeoutMs, this.#closed.signal);
+    const openAs = async (isModern: boolean) => {
+      const opened = new Connection(ctx, name, config, { ...listener, requests }, isModern);
+      await opened.open(connectTimeoutMs, closed.signal);
       return opened;
     };
     // Older servers may exit or fall silent when they are asked for their revision, so the handshake goes first.
-    const connection = await open(false).catch((error: unknown) => {
-      if (wantsModern(error)) return open(true);
+    const connection = await openAs(false).catch((error: unknown) => {
+      if (wantsModern(error)) return openAs(true);
       throw error;
     });
-    this.state = 'connected';
+    state = 'connected';
     const since = Date.now();
     connection.onLost = (reason) => {
-      if (this.#closed.signal.aborted) return;
-      if (Date.now() - since >= HEALTHY_MS) this.#failures = 0;
-      if (this.#failures === 0) this.#listener.warn(`was lost, and is being reconnected: ${reason}`);
-      this.#retry(reason);
+      if (closed.signal.aborted) return;
+      if (Date.now() - since >= HEALTHY_MS) failures = 0;
+      if (failures === 0) listener.warn(`was lost, and is being reconnected: ${reason}`);
+      reconnect(reason);
     };
     return connection;
   }
 
-  #retry(problem: string): void {
-    this.state = 'reconnecting';
-    this.#problem = problem;
-    if (++this.#failures >= MOST_FAILURES) {
-      this.#attempt = Promise.resolve(undefined);
-      this.#listener.onGiveUp(new Error(`${MOST_FAILURES} times in a row, ${problem}`));
+  function reconnect(reason: string): void {
+    state = 'reconnecting';
+    problem = reason;
+    if (++failures >= MOST_FAILURES) {
+      attempt = Promise.resolve(undefined);
+      listener.onGiveUp(new Error(`${MOST_FAILURES} times in a row, ${problem}`));
       return;
     }
-    const delayMs = Math.min(this.#limits.reconnectDelayMs * 2 ** (this.#failures - 1), LONGEST_DELAY_MS);
-    this.#attempt = this.#connect(delayMs).catch((error: unknown) => {
-      this.#listener.log(messageOf(error));
-      if (codeOf(error) === 'NOT_TRUSTED') this.#listener.onGiveUp(error);
-      else if (!this.#closed.signal.aborted) this.#retry(messageOf(error));
+    const delayMs = Math.min(settings.reconnectDelayMs * 2 ** (failures - 1), LONGEST_DELAY_MS);
+    attempt = connect(delayMs).catch((error: unknown) => {
+      listener.log(messageOf(error));
+      if (codeOf(error) === 'NOT_TRUSTED') listener.onGiveUp(error);
+      else if (!closed.signal.aborted) reconnect(messageOf(error));
       return undefined;
     });
   }
 
   /** Progress starts the time limit anew, and so does a question to the user. */
-  async request<T>(
+  async function request<T>(
     send: (client: Client, options: RequestOptions) => Promise<T>,
     signal: AbortSignal,
     onProgress?: (progress: Progress) => void,
     mayRepeat = true,
   ): Promise<T> {
-    this.#wanted.abort();
-    const connection = await abortable(this.#attempt, signal);
-    const failure = (code: string, what: string) =>
-      new DshError(code, `The MCP server "${this.name}" ${what}`);
-    if (!connection) throw failure('MCP_UNAVAILABLE', `is not connected: ${this.#problem}`);
+    wanted.abort();
+    const connection = await abortable(attempt, signal);
+    const failure = (code: string, what: string) => new DshError(code, `The MCP server "${name}" ${what}`);
+    if (!connection) throw failure('MCP_UNAVAILABLE', `is not connected: ${problem}`);
 
-    const { timeoutMs } = this.#limits;
     const late = new AbortController();
     const timer = setTimeout(() => {
       if (connection.isAsking(timeoutMs)) timer.refresh();
@@ -134,7 +124,7 @@ export class Link {
       timer.refresh();
       onProgress?.(progress);
     };
-    this.#requests.add(own);
+    requests.add(own);
     try {
       // The SDK's own limit cannot pause while the user is asked something.
       return await send(connection.client, { signal: own, timeout: LONGEST_TIMER_MS, onprogress });
@@ -144,8 +134,12 @@ export class Link {
       if (!wasRefused || !mayRepeat) throw failure('MCP_ERROR', `failed: ${reason}`);
     } finally {
       clearTimeout(timer);
-      this.#requests.delete(own);
+      requests.delete(own);
     }
-    return this.request(send, signal, onProgress, false);
+    return request(send, signal, onProgress, false);
   }
+
+  return { name, open, close, request, state: () => state };
 }
+
+export type Link = ReturnType<typeof createLink>;

@@ -9,7 +9,7 @@ import { isWebAddress, openBrowser } from '../../../util/browser.ts';
 import { DshError, messageOf } from '../../../util/errors.ts';
 import { proxiedFetch } from '../../../util/fetch.ts';
 import type { RemoteConfig } from './config.ts';
-import { providerFor, TokenStore } from './oauth.ts';
+import { providerFor, tokenStore } from './oauth.ts';
 
 const WAIT_MINUTES = 5;
 const NO_ANSWER = `no answer came within ${WAIT_MINUTES} minutes`;
@@ -64,7 +64,7 @@ export async function login(
       show(href);
       openBrowser(href, ctx.host);
     };
-    const provider = { ...providerFor(grant, new TokenStore(ctx, config), visit), state: () => state };
+    const provider = { ...providerFor(grant, tokenStore(ctx, config).save, visit), state: () => state };
     await auth(provider, options);
     const answer = await awaitCallback(listener, state, signal);
     const authorizationCode = answer.get('code');

@@ -19,7 +19,7 @@ import { isRecord, tryParseJson } from '../../../util/json.ts';
 import { readText } from '../../../util/text.ts';
 import type { RemoteConfig } from './config.ts';
 
-export interface Grant {
+interface Grant {
   redirectUrl: string;
   client?: StoredOAuthClientInformation;
   tokens?: StoredOAuthTokens;
@@ -27,41 +27,35 @@ export interface Grant {
 }
 
 /** It goes by the URL, so that a project's server of the same name never gets another's token. */
-export class TokenStore {
-  readonly #ctx: Context;
-  readonly #file: string;
-
-  constructor(ctx: Context, { url }: RemoteConfig) {
-    this.#ctx = ctx;
-    this.#file = join(ctx.host.home, 'mcp-auth', `${sha256(url.href).slice(0, 32)}.json`);
-  }
-
-  /** From the file each time, since another dsh may have renewed them. */
-  read(): Grant | undefined {
-    const stored = tryParseJson(ifExists(() => readText(this.#file)) ?? '');
-    return isRecord(stored) ? this.#protect(stored as unknown as Grant) : undefined;
-  }
-
-  save(grant: Grant): void {
-    writePrivateFile(this.#file, JSON.stringify({ version: 1, ...this.#protect(grant) }));
-  }
-
-  remove(): boolean {
-    const existed = existsSync(this.#file);
-    rmSync(this.#file, { force: true });
-    return existed;
-  }
-
-  #protect(grant: Grant): Grant {
+export function tokenStore(ctx: Context, { url }: RemoteConfig) {
+  const file = join(ctx.host.home, 'mcp-auth', `${sha256(url.href).slice(0, 32)}.json`);
+  function protect(grant: Grant): Grant {
     const { access_token, refresh_token, id_token } = grant.tokens ?? {};
     for (const value of [access_token, refresh_token, id_token, grant.client?.client_secret])
-      this.#ctx.get('credentials')?.protect({ value });
+      ctx.get('credentials')?.protect({ value });
     return grant;
   }
+  return {
+    /** From the file each time, since another dsh may have renewed them. */
+    read(): Grant | undefined {
+      const stored = tryParseJson(ifExists(() => readText(file)) ?? '');
+      return isRecord(stored) ? protect(stored as unknown as Grant) : undefined;
+    },
+    save: (grant: Grant) => writePrivateFile(file, JSON.stringify({ version: 1, ...protect(grant) })),
+    remove(): boolean {
+      const existed = existsSync(file);
+      rmSync(file, { force: true });
+      return existed;
+    },
+  };
 }
 
 /** Works on `grant` in memory, and stores it only with new tokens, so that a failed attempt loses nothing. */
-export function providerFor(grant: Grant, store: TokenStore, visit: (url: URL) => void): OAuthClientProvider {
+export function providerFor(
+  grant: Grant,
+  save: (grant: Grant) => void,
+  visit: (url: URL) => void,
+): OAuthClientProvider {
   let verifier = '';
   return {
     redirectUrl: grant.redirectUrl,
@@ -80,7 +74,7 @@ export function providerFor(grant: Grant, store: TokenStore, visit: (url: URL) =
     codeVerifier: () => verifier,
     saveCodeVerifier: (value) => void (verifier = value),
     tokens: () => grant.tokens,
-    saveTokens: (tokens) => store.save(Object.assign(grant, { tokens })),
+    saveTokens: (tokens) => save(Object.assign(grant, { tokens })),
     invalidateCredentials: () => void (grant.tokens = undefined),
     redirectToAuthorization: visit,
   };
@@ -88,18 +82,15 @@ export function providerFor(grant: Grant, store: TokenStore, visit: (url: URL) =
 
 /** Sends the stored token, and renews it when it is refused. It never opens a browser. */
 export function storedAuth(ctx: Context, name: string, config: RemoteConfig): AuthProvider {
-  const store = new TokenStore(ctx, config);
+  const store = tokenStore(ctx, config);
   let renewing: Promise<void> | undefined;
 
   async function renew(response: Response): Promise<void> {
     const grant = store.read();
     const { resourceMetadataUrl } = extractWWWAuthenticateParams(response);
-    const options = {
-      serverUrl: config.url,
-      resourceMetadataUrl,
-      fetchFn: proxiedFetch(ctx.host.inheritedEnv),
-    };
-    const provider = grant?.tokens?.refresh_token && providerFor(grant, store, () => undefined);
+    const fetchFn = proxiedFetch(ctx.host.inheritedEnv);
+    const options = { serverUrl: config.url, resourceMetadataUrl, fetchFn };
+    const provider = grant?.tokens?.refresh_token && providerFor(grant, store.save, () => undefined);
     if (provider && (await auth(provider, options)) === 'AUTHORIZED') return;
     const command = ctx.get('interact')?.canAsk ? `/mcp login ${name}` : `dsh mcp login ${name}`;
     throw new DshError('MCP_LOGIN', `it needs a login. Run "${command}"`);

@@ -5,7 +5,7 @@ import type { Context, Dispose } from '../../../kernel/index.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { firstLine, plural } from '../../../util/text.ts';
 import type { Catalog } from './catalog.ts';
-import { readContent, resourceBlocks } from './content.ts';
+import { readContent } from './content.ts';
 import type { Link } from './link.ts';
 import { groupName, plainName } from './names.ts';
 import { commandOf } from './prompt.ts';
@@ -29,85 +29,79 @@ function groupOf(server: string, { tools, description, instructions }: Catalog):
   };
 }
 
-export class Offer {
+export interface Offered {
   /** As a person types or allows them. */
-  names: string[] = [];
-  summary = '';
-  readonly #ctx: Context;
-  readonly #link: Link;
-  readonly #warn: (what: string) => void;
-  readonly #writers = new WeakSet<Tool>();
-  readonly #prefix: string;
-  #resources: Catalog['resources'] = [];
-  #registered: Dispose[] = [];
+  names: string[];
+  summary: string;
+}
 
-  constructor(ctx: Context, link: Link, warn: (what: string) => void) {
-    this.#ctx = ctx;
-    this.#link = link;
-    this.#warn = warn;
-    this.#prefix = `${plainName(link.name)}:`;
-    ctx.on('tools/guard', ({ agent, tool }) =>
-      this.#writers.has(tool) && ctx.get('permissions')?.preset(agent).planOnly ? PLAN_REFUSAL : undefined,
-    );
-    ctx.get('mentions')?.register(this.#mentionSource());
-  }
+function mentionSource(ctx: Context, link: Link, resources: () => Catalog['resources']): MentionSource {
+  const prefix = `${plainName(link.name)}:`;
+  return {
+    name: `mcp:${link.name}`,
+    suggest(query, limit) {
+      const lower = query.toLowerCase();
+      const wanted = lower.startsWith(prefix.toLowerCase()) ? lower.slice(prefix.length) : lower;
+      return resources()
+        .filter(({ uri, name = '' }) => `${prefix}${uri} ${name}`.toLowerCase().includes(wanted))
+        .slice(0, limit)
+        .map(({ uri, name, description }) => ({ text: prefix + uri, detail: name ?? description }));
+    },
+    async attach(mention, _agent, signal) {
+      const uri = mention.slice(prefix.length);
+      const isResource = WHOLE_URI.test(uri) || resources().some((resource) => resource.uri === uri);
+      if (!mention.startsWith(prefix) || !isResource) return undefined;
+      const { contents } = await link.request(
+        (client, options) => client.readResource({ uri }, options),
+        signal,
+      );
+      const blocks = contents.map((resource) => ({ type: 'resource' as const, resource }));
+      const { text, images } = await readContent(ctx, link.name, blocks);
+      const left = text.length - RESOURCE_LENGTH;
+      const rest = left > 0 ? `\n[${left} more characters are left out]` : '';
+      return [{ type: 'text', text: text.slice(0, RESOURCE_LENGTH).toWellFormed() + rest }, ...images];
+    },
+  };
+}
 
-  /** All at once, so that no request sees half of a change. */
-  replace(catalog: Catalog): void {
-    const [ctx, link] = [this.#ctx, this.#link];
-    for (const dispose of this.#registered.splice(0)) void dispose();
-    this.names = [];
+/** Gives the way to replace what is on offer. That happens all at once, so that no request sees half of a change. */
+export function offerFrom(
+  ctx: Context,
+  link: Link,
+  warn: (what: string) => void,
+): (catalog: Catalog) => Offered {
+  const writers = new WeakSet<Tool>();
+  const registered: Dispose[] = [];
+  let resources: Catalog['resources'] = [];
+  ctx.on('tools/guard', ({ agent, tool }) =>
+    writers.has(tool) && ctx.get('permissions')?.preset(agent).planOnly ? PLAN_REFUSAL : undefined,
+  );
+  ctx.get('mentions')?.register(mentionSource(ctx, link, () => resources));
+
+  return (catalog) => {
+    for (const dispose of registered.splice(0)) void dispose();
+    const names: string[] = [];
     const add = (name: string, register: () => Dispose) => {
       try {
-        this.#registered.push(register());
-        this.names.push(name);
+        registered.push(register());
+        names.push(name);
       } catch (error) {
-        this.#warn(`offers ${name}, which is left out: ${messageOf(error)}`);
+        warn(`offers ${name}, which is left out: ${messageOf(error)}`);
       }
     };
     const group = groupOf(link.name, catalog);
     for (const tool of catalog.tools.map((remote) => toolOf(ctx, link, remote, group))) {
-      if (!tool.readOnly) this.#writers.add(tool);
+      if (!tool.readOnly) writers.add(tool);
       add(tool.readOnly ? `${tool.name} (read-only)` : tool.name, () => ctx.tools.register(tool));
     }
     for (const command of catalog.prompts.map((prompt) => commandOf(ctx, link, prompt)))
       add(`/${command.name}`, () => ctx.commands.register(command));
-    this.#resources = catalog.resources;
-    this.names = this.names.concat(catalog.resources.map(({ uri }) => `@${this.#prefix}${uri}`));
+    ({ resources } = catalog);
+    const mentions = resources.map(({ uri }) => `@${plainName(link.name)}:${uri}`);
     const counts = (['tool', 'prompt', 'resource'] as const).flatMap((kind) => {
       const { length } = catalog[`${kind}s`];
       return length > 0 ? plural(length, kind) : [];
     });
-    this.summary = counts.join(', ') || 'offers nothing';
-  }
-
-  #mentionSource(): MentionSource {
-    const link = this.#link;
-    const prefix = this.#prefix;
-    return {
-      name: `mcp:${link.name}`,
-      suggest: (query, limit) => {
-        const lower = query.toLowerCase();
-        const isOwn = lower.startsWith(prefix.toLowerCase());
-        const wanted = isOwn ? lower.slice(prefix.length) : lower;
-        return this.#resources
-          .filter(({ uri, name = '' }) => `${prefix}${uri} ${name}`.toLowerCase().includes(wanted))
-          .slice(0, limit)
-          .map(({ uri, name, description }) => ({ text: prefix + uri, detail: name ?? description }));
-      },
-      attach: async (mention, _agent, signal) => {
-        const uri = mention.slice(prefix.length);
-        const isResource = WHOLE_URI.test(uri) || this.#resources.some((resource) => resource.uri === uri);
-        if (!mention.startsWith(prefix) || !isResource) return undefined;
-        const result = await link.request((client, options) => client.readResource({ uri }, options), signal);
-        const { text, images } = await readContent(this.#ctx, link.name, resourceBlocks(result));
-        const left = text.length - RESOURCE_LENGTH;
-        const cut =
-          left > 0
-            ? `${text.slice(0, RESOURCE_LENGTH).toWellFormed()}\n[${left} more characters are left out]`
-            : text;
-        return [{ type: 'text', text: cut }, ...images];
-      },
-    };
-  }
+    return { names: [...names, ...mentions], summary: counts.join(', ') || 'offers nothing' };
+  };
 }

@@ -10,18 +10,8 @@ import type { LocalConfig } from './config.ts';
 
 const MOST_FILES = 500;
 const MOST_BYTES = 1 << 20;
-const ENDINGS = [
-  '',
-  '.js',
-  '.ts',
-  '.mjs',
-  '.cjs',
-  '.py',
-  '/index.js',
-  '/index.ts',
-  '/__init__.py',
-  '/__main__.py',
-];
+const ENDINGS = ['', '.js', '.ts', '.mjs', '.cjs', '.py'];
+const ENTRY_FILES = ['/index.js', '/index.ts', '/__init__.py', '/__main__.py'];
 /** The keys of an `.npmrc` that have a say in what runs. */
 const NPM_STEERS = /registry|option|shell|config|prefix|cache|proxy|package|call|git|pnpmfile/i;
 
@@ -42,7 +32,8 @@ const sizeOf = (path: string) => {
   return stats?.isFile() ? stats.size : undefined;
 };
 const isFile = (path: string) => sizeOf(path) !== undefined;
-const modulesAt = (path: string) => ENDINGS.map((ending) => path + ending).filter(isFile);
+const modulesAt = (path: string) =>
+  [...ENDINGS, ...ENTRY_FILES].map((ending) => path + ending).filter(isFile);
 
 /** By a look at the text: relative paths in quotes, and Python's imports. */
 function importsOf(file: string, cwd: string): string[] {
