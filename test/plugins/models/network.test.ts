@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -197,6 +197,16 @@ describe('a failure names its cause and the next step, is not retried, and keeps
     expect(await failure({ DEEPSEEK_BASE_URL: 'https://model.test', HTTPS_PROXY: host }, rows)).toMatch(
       message,
     );
+  });
+
+  test.each(['directly', 'through a proxy'])('a server that never shakes hands, reached %s', async (way) => {
+    const { port } = await listen(createTcpServer());
+    const env =
+      way === 'directly'
+        ? { DEEPSEEK_BASE_URL: `https://127.0.0.1:${port}` }
+        : { DEEPSEEK_BASE_URL: 'https://model.test', HTTPS_PROXY: (await serveProxy(port)).host };
+    const rows = [{ id: 'llm', config: { model: 'deepseek', connectMs: 200 } }];
+    expect(await failure(env, rows)).toMatch(/no connection in 0.2 seconds/);
   });
 
   test('a proxy that is away', async () => {

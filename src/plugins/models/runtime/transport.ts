@@ -1,6 +1,8 @@
 // Streams server-sent events over node:http, which starts several times faster than fetch.
 import { request, type ClientRequest, type IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
 import { addAbortSignal } from 'node:stream';
+import type { TLSSocket } from 'node:tls';
 import { createParser } from 'eventsource-parser';
 import { ModelError, type Endpoint, type ModelCall } from '../../../contracts/llm.ts';
 import { keyHeaders } from '../../../shared/wire/reader.ts';
@@ -172,6 +174,12 @@ export class Transport {
   }
 }
 
+/** The event that completes a connection. A load balancer may accept one, and never finish the handshake. */
+function awaitedStep(socket: Socket | TLSSocket): string | undefined {
+  if ('encrypted' in socket) return socket.getPeerFinished() ? undefined : 'secureConnect';
+  return socket.connecting ? 'connect' : undefined;
+}
+
 function responseTo(sent: ClientRequest, { body = [], signal }: Outgoing, connectMs: number) {
   return new Promise<IncomingMessage>((resolve, reject) => {
     const settle = () => {
@@ -189,7 +197,8 @@ function responseTo(sent: ClientRequest, { body = [], signal }: Outgoing, connec
     const timer = setTimeout(late, connectMs);
     signal.addEventListener('abort', onAbort);
     sent.on('socket', (socket) => {
-      if (socket.connecting) socket.once('connect', () => clearTimeout(timer));
+      const step = awaitedStep(socket);
+      if (step) socket.once(step, () => clearTimeout(timer));
       else clearTimeout(timer);
     });
     sent.on('response', settle).on('response', resolve).on('error', fail).cork();
