@@ -133,6 +133,12 @@ test('hooks add context at the start, to a message and after a call, and may ref
   expect(warnings(app)).toEqual(['For you']);
 });
 
+test('context that is cut says so', async () => {
+  const app = await boot(own({ UserPromptSubmit: [group('seq 20000')] }));
+  await app.prompt();
+  expect(sent(app)).toContain('[Cut after 50000 bytes.]');
+});
+
 test('a Stop hook keeps the agent going, at most eight times', async () => {
   const app = await boot(own({ Stop: [group(`${RECORD}; echo Run the tests >&2; exit 2`)] }));
   await app.prompt();

@@ -82,8 +82,11 @@ export function verdictOf(answers: readonly HookAnswer[]): { decision?: Decision
 
 export const stopIn = (answers: readonly HookAnswer[]) => answers.find(({ stop }) => stop)?.stop;
 
-export const note = (text: string, notice?: string): Message =>
-  reminder('hooks', headOf(Buffer.from(text), RESULT_LIMIT_BYTES), { notice });
+export function note(text: string, notice?: string): Message {
+  const bytes = Buffer.from(text);
+  const mark = bytes.length > RESULT_LIMIT_BYTES ? `\n[Cut after ${RESULT_LIMIT_BYTES} bytes.]` : '';
+  return reminder('hooks', headOf(bytes, RESULT_LIMIT_BYTES) + mark, { notice });
+}
 
 export const contextIn = (answers: readonly HookAnswer[], { withPlain = false } = {}): Message[] =>
   answers.flatMap(({ context, plain }) => context ?? ((withPlain && plain) || [])).map((text) => note(text));
