@@ -104,7 +104,9 @@ export async function bundlePlugin(file: string): Promise<CompiledPlugin> {
     const first = (error as Partial<BuildFailure>).errors?.[0];
     if (!first?.location) throw error;
     const where = `${displayPath(resolve(dirname(file), first.location.file))}:${first.location.line}`;
-    throw Object.assign(new Error(`${where}: ${first.text}`), { inputs: inputs() });
+    // esbuild locates what a file's reader threw in dsh's own code.
+    const message = first.detail ? first.text : `${where}: ${first.text}`;
+    throw Object.assign(new Error(message), { inputs: inputs() });
   } finally {
     if (--builds === 0) idleTimer = setTimeout(() => void stop(), IDLE_MS).unref();
   }

@@ -30,7 +30,11 @@ export async function resolvePath(
     const onHost = await hostPath(current);
     const stats = ifExists(() => lstatSync(onHost));
     if (stats?.isSymbolicLink()) {
-      if (++links > MAX_LINKS) throw new DshError('FS_INVALID_PATH', `${path} is a loop of symbolic links.`);
+      if (++links > MAX_LINKS)
+        throw new DshError(
+          'FS_INVALID_PATH',
+          `${path} leads through a loop of symbolic links, or over ${MAX_LINKS} of them.`,
+        );
       const [linkStart, linkNames] = route(dirname(current), readlinkSync(onHost));
       current = linkStart;
       names.unshift(...linkNames);
