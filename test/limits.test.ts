@@ -1,5 +1,5 @@
 // Input past a limit, or shaped to be slow. Without the limits, each of these would outlast the test or the heap.
-import { appendFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { matchesDenyPattern, surveyCommand } from '../src/plugins/safety/rules/denied-commands.ts';
@@ -9,6 +9,7 @@ import { parseFrontMatter } from '../src/util/front-matter.ts';
 import { runDsh } from './support/command.ts';
 import { logsOf, makePlace } from './support/folders.ts';
 import { serveModel } from './support/model-server.ts';
+import { callsAll } from './support/script.ts';
 import { penOf } from './ui/pens.ts';
 
 test('front matter with long runs of white space', async () => {
@@ -40,8 +41,8 @@ test('replace_all refuses too many matches and too much text, and passes over ov
   expect(edit(5e6, 'a'.repeat(5e4), 'b')).toBe('b'.repeat(100));
 });
 
-async function setUp(options) {
-  const [place, server] = [makePlace(options), await serveModel([])];
+async function setUp(options, replies = []) {
+  const [place, server] = [makePlace(options), await serveModel(replies)];
   const env = { ...server.env, NODE_OPTIONS: '--max-old-space-size=64' };
   return { place, server, run: (...args) => runDsh(place, [...args, '-p', 'Go.'], { env }) };
 }
@@ -95,4 +96,67 @@ test('a request header that has lost its model is damage, with a remedy', async 
   const [log] = logsOf(place);
   writeFileSync(log, readFileSync(log, 'utf8').replace('"config":', '"cinfig":'));
   expect((await run('-c')).stderr).toMatch(/is damaged.*--fork/);
+});
+
+const MEBIBYTE = 2 ** 20;
+const filler = (length) => 'x'.repeat(length);
+const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+test('each file of over 1 MiB is named with the limit', async () => {
+  const paths = ['.dsh/.env', '.dsh/hooks.json', '.dsh/skills/a/SKILL.md', '.mcp.json'];
+  const { place, run } = await setUp({
+    homeFiles: Object.fromEntries(paths.map((path) => [path, filler(MEBIBYTE + 1)])),
+  });
+  const { code, stderr } = await run();
+  expect(code).toBe(0);
+  for (const path of paths) expect(stderr).toMatch(new RegExp(`~/${path}: .*1 MiB`));
+
+  writeFileSync(join(place.home, 'config.yml'), filler(MEBIBYTE + 1));
+  expect(await run()).toMatchObject({ code: 2, stderr: expect.stringMatching(/config\.yml: .*1 MiB/) });
+});
+
+test('a plugin of over 64 MiB is named, and no file of dsh is', async () => {
+  const { place, run } = await setUp({ homeFiles: { '.dsh/plugins/a.js': '' } });
+  truncateSync(join(place.home, 'plugins/a.js'), 64 * MEBIBYTE + 1);
+  expect((await run()).stderr).toMatch(/cannot be loaded: \S*a\.js is not a file of at most 64 MiB/);
+});
+
+test('a call that is just past a limit is refused with that limit', async () => {
+  const refused = [
+    ['read', { file_path: 'link40' }, 'over 40'],
+    ['read_image', { file_path: 'vast' }, '20 MiB'],
+    ['edit', { file_path: 'vast', old_string: 'a', new_string: 'b' }, '32 MiB'],
+    ['bash', { command: filler(128 * 1024 + 1) }, '128 KiB'],
+    ['web_fetch', { url: `http://127.0.0.1:1/${filler(8192)}` }, '8192'],
+    ['web_search', { queries: [filler(129)] }, '128'],
+    ['web_search', { queries: numbered(5, String) }, '<=4'],
+    ['recall', { query: filler(501) }, '500'],
+    ['create_goal', { objective: filler(10_001) }, '10000'],
+    ['create_goal', { objective: 'Go', max_goal_rounds: 10_001 }, '10000'],
+    ['schedule_create', { prompt: filler(4001), after_seconds: 1000 }, '4000'],
+    ['schedule_create', { prompt: 'Go', every_seconds: 299 }, '300'],
+    ['schedule_create', { prompt: 'Go', after_seconds: 11 * 365 * 86_400 }, 'ten years'],
+  ];
+  const { place, server, run } = await setUp({ files: { vast: filler(32 * MEBIBYTE + 1), target: '' } }, [
+    callsAll(...refused),
+  ]);
+  numbered(41, (n) => symlinkSync(n ? `link${n - 1}` : 'target', join(place.workspace, `link${n}`)));
+  await run();
+  const results = server.requests[1].messages.filter(({ role }) => role === 'tool');
+  expect(results.map(({ content }) => content)).toEqual(
+    refused.map(([, , limit]) => expect.stringMatching(`^Error: .*${limit}`)),
+  );
+});
+
+test('every config key in the table of limits can be set by itself', async () => {
+  const rows = {};
+  for (const [, id, key] of readFileSync('docs/limits.md', 'utf8').matchAll(
+    /`([a-z-]+)\.([a-z]+[A-Z]\w+|threshold)`/g,
+  ))
+    (rows[id] ??= {})[key] =
+      key === 'threshold' ? 0.5 : key.endsWith('Ms') || key === 'maxBytes' ? 20_000 : 100;
+  expect(Object.keys(rows)).toContain('llm');
+  const plugins = Object.entries(rows).map(([id, config]) => ({ id, config }));
+  const { run } = await setUp({ homeFiles: { '.dsh/config.json': JSON.stringify({ plugins }) } });
+  expect(await run()).toMatchObject({ code: 0, stderr: '' });
 });
