@@ -18,6 +18,7 @@ const probes = {
     !/nologin|false/.test(userInfo().shell) &&
     (process.getuid() !== 0 || existsSync('/run/sshd')),
   'make and cc': () => succeeds('make', '--version') && succeeds('cc', '--version'),
+  jq: () => succeeds('jq', '--version'),
   python3: () => succeeds('python3', '--version'),
   zsh: () => succeeds('zsh', '--version'),
   fish: () => succeeds('fish', '--version'),
