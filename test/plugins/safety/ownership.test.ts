@@ -1,9 +1,11 @@
 // The quarantine takes only what the agent evidently made, and warns of the rest.
-import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { endSpan } from '../../../src/plugins/safety/quarantine/span.ts';
+import { confinedActivity } from '../../../src/util/confined-processes.ts';
 import { spanFolder, wasAtWork } from '../../../src/util/work-spans.ts';
 import { makePlace, writeFiles } from '../../support/folders.ts';
 import { testWithSandbox as test } from '../../support/needs.ts';
@@ -113,4 +115,13 @@ test('the records of past work stay few, and still cover all of it', () => {
   expect(readdirSync(spanFolder(root, 'ended')).length).toBeLessThanOrEqual(64);
   expect(starts.filter((start) => !wasAtWork(root, [start + 250]))).toEqual([]);
   expect(wasAtWork(root, [1e12 + 5e5])).toBe(false);
+});
+
+test('programs that dsh runs on the host leave no doubt that the sandbox sleeps', (context) => {
+  // Where the tests themselves have this flag, every child passes for confined.
+  context.skip(readFileSync('/proc/self/status', 'utf8').includes('NoNewPrivs:\t1'));
+  const hook = spawn('sh', ['-c', 'while :; do /bin/true; done']);
+  onTestFinished(() => void hook.kill());
+  const marks = new Set(Array.from({ length: 1000 }, () => confinedActivity().mark));
+  expect([...marks]).toEqual(['']);
 });
