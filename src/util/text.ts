@@ -64,3 +64,6 @@ export function fenced(text: string, language = ''): string {
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text}\n${fence}`;
 }
+
+/** A long list of names reads better as text. */
+export const wordsIn = (text: string): string[] => text.trim().split(/\s+/);

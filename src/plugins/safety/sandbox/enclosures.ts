@@ -1,10 +1,12 @@
 // Gives each agent its enclosure, from the best backend that works.
-import type { Agent } from '../../../contracts/agent.ts';
+import { rootOf, type Agent } from '../../../contracts/agent.ts';
 import type { Host } from '../../../contracts/host.ts';
 import type { Enclosure, SandboxBackend, SandboxStatus } from '../../../contracts/sandbox.ts';
 import type { Disposer } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
+import { privateCaches } from './policy.ts';
 import type { Selection } from './selection.ts';
+import type { Site } from './site.ts';
 
 export const unavailable = (reasons: readonly string[]): DshError =>
   new DshError(
@@ -18,6 +20,8 @@ interface Opened {
 }
 
 export class Enclosures {
+  /** By root agent. */
+  readonly latest = new WeakMap<Agent, Enclosure>();
   readonly #host: Host;
   readonly #onStatus: (status: SandboxStatus) => void;
   readonly #backends = new Set<SandboxBackend>();
@@ -53,24 +57,24 @@ export class Enclosures {
     return this.#selection;
   }
 
-  async of(agent: Agent, caches: readonly string[]): Promise<Enclosure> {
+  /** Subagents see their root's `/tmp` and servers. */
+  async of(asking: Agent, site: Site): Promise<Enclosure> {
+    const agent = rootOf(asking);
     if (!this.#opened.has(agent)) agent.ctx.effect(() => () => this.#close(agent));
     const earlier = this.#opened.get(agent);
     const opening = Promise.all([earlier, this.select()]).then(async ([opened, { backend, status }]) => {
       if (opened && opened.backend === backend && opened.enclosure.isOpen()) return opened;
       await opened?.enclosure.close();
       if (!backend) throw unavailable(status.missing);
-      return { backend, enclosure: await backend.open(caches) };
+      const enclosure = await backend.open(privateCaches(site));
+      this.latest.set(agent, enclosure);
+      return { backend, enclosure };
     });
     this.#opened.set(
       agent,
       opening.catch(() => undefined),
     );
     return (await opening).enclosure;
-  }
-
-  async refresh(agent: Agent): Promise<void> {
-    (await this.#opened.get(agent))?.enclosure.refresh();
   }
 
   async closeAll(): Promise<void> {
@@ -82,6 +86,7 @@ export class Enclosures {
   async #close(agent: Agent): Promise<void> {
     const opened = this.#opened.get(agent);
     this.#opened.delete(agent);
+    this.latest.delete(agent);
     await (await opened)?.enclosure.close();
   }
 }

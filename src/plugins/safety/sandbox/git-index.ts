@@ -1,9 +1,10 @@
 // What a repository's index holds: the repositories nested in it, and the protected paths that it tracks.
-import { statSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import type { Host } from '../../../contracts/host.ts';
 import { FETCH_NOTHING, RUN_NOTHING } from '../../../util/host-git.ts';
 import { isWithin } from '../../../util/paths.ts';
-import type { Repository } from './git.ts';
+import { trustedPath } from '../../../util/programs.ts';
+import { statOf } from './presence.ts';
 
 const LIMITS = { timeout: 10_000, maxBuffer: 512 * 1024 * 1024 };
 
@@ -22,23 +23,23 @@ function namesAt(entries: string, name: string): string[] {
 }
 
 export class GitIndexes {
-  readonly #searchPath: () => string;
+  readonly #host: Host;
   readonly #read = new Map<string, Listing>();
 
-  constructor(searchPath: () => string) {
-    this.#searchPath = searchPath;
+  constructor(host: Host) {
+    this.#host = host;
   }
 
   /** The folders below `folder` that the index holds as repositories of their own. */
-  nestedIn(folder: string, { top, folders: [gitFolder] }: Repository): string[] {
-    const index = gitFolder && statSync(join(gitFolder, 'index'), { throwIfNoEntry: false });
-    if (!top || !index || !index.isFile()) return [];
+  nestedIn(folder: string, gitFolder: string): string[] {
+    const index = statOf(`${gitFolder}/index`);
+    if (!index?.isFile()) return [];
     const stamp = `${index.ino} ${index.ctimeMs} ${index.size}`;
     const known = this.#read.get(folder);
     if (known?.stamp === stamp) return known.nested;
 
-    const list = [`--git-dir=${gitFolder}`, `--work-tree=${top}`, 'ls-files', '--stage', '-z'];
-    const env = { PATH: this.#searchPath(), ...FETCH_NOTHING };
+    const list = [`--git-dir=${gitFolder}`, `--work-tree=${folder}`, 'ls-files', '--stage', '-z'];
+    const env = { PATH: trustedPath(this.#host), ...FETCH_NOTHING };
     // An import would load the module on every start.
     const { spawnSync } = process.getBuiltinModule('node:child_process');
     const { status, stdout } = spawnSync('git', [...RUN_NOTHING, ...list], { cwd: folder, env, ...LIMITS });

@@ -1,73 +1,56 @@
 // Finds the git folders of a workspace without running git, which would obey the repository's config.
-import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve, sep } from 'node:path';
+import { orNothing } from '../../../util/errors.ts';
+import { existsIn } from '../../../util/files.ts';
+import { readGitFile, gitFolderOf } from '../../../util/git-files.ts';
 import { isWithin } from '../../../util/paths.ts';
+import { resolved } from './presence.ts';
 
 export interface Repository {
   /** The top of its worktree. */
-  top?: string;
-  /** The `.git` file that points to `folders`, in a linked worktree or a submodule. */
-  pointer?: string;
+  top: string;
   /** The worktree's own git folder, and the one that it shares if that is another. */
   folders: string[];
 }
 
-const POINTER_LIMIT_BYTES = 100_000;
-
-/** The real path that a file names in the first group of `pattern`. */
-function follow(file: string, pattern: RegExp): string | undefined {
-  try {
-    const stats = statSync(file);
-    if (!stats.isFile() || stats.size > POINTER_LIMIT_BYTES) return undefined;
-    const target = pattern.exec(readFileSync(file, 'utf8'))?.[1];
-    return target && realpathSync.native(resolve(dirname(file), target));
-  } catch {
-    return undefined;
-  }
-}
+const entryAt = (path: string) => orNothing(() => lstatSync(path, { throwIfNoEntry: false }));
 
 /** A command can write a `.git` file that points anywhere, so only a folder that points back is believed. */
 function foldersBehind(pointer: string): string[] {
-  const folder = follow(pointer, /^gitdir: (.+)/);
-  if (!folder || isWithin(dirname(pointer), folder)) return [];
-  if (follow(join(folder, 'config'), /^\s*worktree = (.+)/m) === dirname(pointer)) return [folder];
-  const common = follow(join(folder, 'commondir'), /(.+)/);
+  const folder = resolved(gitFolderOf(pointer));
+  const namedIn = (file: string, pattern = /(.+)/) => {
+    const target = pattern.exec(readGitFile(join(folder, file)))?.[1];
+    return target && orNothing(() => realpathSync.native(resolve(folder, target)));
+  };
+  if (isWithin(dirname(pointer), folder)) return [];
+  if (namedIn('config', /^\s*worktree = (.+)/m) === dirname(pointer)) return [folder];
+  const common = namedIn('commondir');
   const isWorktree = common && dirname(folder) === join(common, 'worktrees');
-  return isWorktree && follow(join(folder, 'gitdir'), /(.+)/) === pointer ? [folder, common] : [];
-}
-
-export function findRepository(folder: string): Repository {
-  return (
-    repositoryAt(folder) ?? (dirname(folder) === folder ? { folders: [] } : findRepository(dirname(folder)))
-  );
+  return isWorktree && namedIn('gitdir') === pointer ? [folder, common] : [];
 }
 
 export function repositoryAt(top: string): Repository | undefined {
   const entry = join(top, '.git');
-  const stats = existsSync(entry) ? lstatSync(entry) : undefined;
-  if (stats?.isFile()) return { top, pointer: entry, folders: foldersBehind(entry) };
-  return stats?.isDirectory() && existsSync(join(entry, 'HEAD')) ? { top, folders: [entry] } : undefined;
+  const stats = entryAt(entry);
+  if (stats?.isFile()) return { top, folders: foldersBehind(entry) };
+  return stats?.isDirectory() && existsIn(entry, 'HEAD') ? { top, folders: [entry] } : undefined;
 }
 
-/** The folder that git would use for a `.git` entry, whether or not it is to be believed. */
-export const folderNamedBy = (entry: string): string =>
-  existsSync(entry) ? (follow(entry, /^gitdir: (.+)/) ?? realpathSync.native(entry)) : entry;
+export const findRepository = (folder: string): Repository | undefined =>
+  repositoryAt(folder) ?? (dirname(folder) === folder ? undefined : findRepository(dirname(folder)));
 
 function subfolders(folder: string): string[] {
-  try {
-    if (!existsSync(folder) || lstatSync(folder).isSymbolicLink()) return [];
-    const entries = readdirSync(folder, { withFileTypes: true });
-    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
+  if (!existsSync(folder) || entryAt(folder)?.isSymbolicLink()) return [];
+  const entries = orNothing(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => folder + sep + name);
 }
 
 /** A git folder, and those of its submodules and linked worktrees, which lie inside it. */
 export function withNestedFolders(gitFolder: string): string[] {
   const modulesIn = (folder: string): string[] =>
     subfolders(folder).flatMap((inner) =>
-      existsSync(join(inner, 'HEAD')) ? withNestedFolders(inner) : modulesIn(inner),
+      existsIn(inner, 'HEAD') ? withNestedFolders(inner) : modulesIn(inner),
     );
-  return [gitFolder, ...subfolders(join(gitFolder, 'worktrees')), ...modulesIn(join(gitFolder, 'modules'))];
+  return [gitFolder, ...subfolders(`${gitFolder}${sep}worktrees`), ...modulesIn(`${gitFolder}${sep}modules`)];
 }

@@ -7,7 +7,7 @@ import type { Site } from './site.ts';
 
 export const TMP = '/tmp';
 
-export interface PolicyInput {
+interface PolicyInput {
   site: Site;
   readOnly: boolean;
   grants: readonly Grant[];
@@ -83,7 +83,7 @@ export function buildPolicy({ site, readOnly, grants, shown }: PolicyInput): San
       chosen.map((path) => ({
         path,
         access,
-        ...(access === 'none' && site.standIns.has(path) && { standIn: site.standIns.get(path) }),
+        ...(access === 'none' && site.standIns.get(path) && { standIn: site.standIns.get(path) }),
         ...(access === 'none' && site.sockets.includes(path) && { socket: true }),
         ...(access === 'read' && site.tracked.includes(path) && { tracked: true }),
       })),

@@ -17,11 +17,6 @@ export interface Selection {
 
 const Passed = v.object({ key: v.string(), limits: v.array(v.string()) });
 
-function recall(file: string, key: string): readonly string[] | undefined {
-  const passed = orNothing(() => v.parse(Passed, JSON.parse(readFileSync(file, 'utf8'))));
-  return passed?.key === key ? passed.limits : undefined;
-}
-
 async function prove(backend: SandboxBackend, host: Host, useCache: boolean): Promise<readonly string[]> {
   // What a kernel allows is set as it boots.
   const boot = ifExists(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'));
@@ -29,8 +24,8 @@ async function prove(backend: SandboxBackend, host: Host, useCache: boolean): Pr
     [host.version, release(), boot, process.getuid?.(), await backend.fingerprint()].join('\n'),
   );
   const file = join(host.home, 'cache', 'sandbox', `${backend.name}.json`);
-  const known = useCache && recall(file, key);
-  if (known) return known;
+  const passed = orNothing(() => v.parse(Passed, JSON.parse(readFileSync(file, 'utf8'))));
+  if (useCache && passed?.key === key) return passed.limits;
   rmSync(file, { force: true });
   const { probe } = await import('./probe.ts');
   const limits = await probe(backend, host.home, { PATH: trustedPath(host) });

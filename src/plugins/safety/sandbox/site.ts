@@ -1,164 +1,119 @@
 // What a policy needs to know about this machine, and a check, cheap enough for every command, that it is still so.
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import type { Rule } from '../../../contracts/rules.ts';
+import { ifExists } from '../../../util/errors.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { realPath } from '../../../util/real-path.ts';
 import { cachePlaces } from './caches.ts';
-import { homesOnRecord } from './homes.ts';
+import { finderOf, resolved, statOf } from './presence.ts';
 import type { Protection } from './protection.ts';
-import { HIDDEN_IN_HOME, REGISTRY_CONFIG_IN_HOME } from './sensitive.ts';
+import { HIDDEN_IN_HOME, PROTECTED_IN_HOME, REGISTRY_CONFIG_IN_HOME } from './sensitive.ts';
 import { hostSockets, isOutOfReach, runtimeFolder } from './sockets.ts';
-import { sshIncludes, standInFor } from './stand-ins.ts';
+import { standInsFor } from './stand-ins.ts';
+
+export type Site = ReturnType<typeof surveySite>;
+
+/** The user's home on record, which ssh uses whatever `HOME` says, and for root that of the workspace's owner. */
+function homesOnRecord(workspace: string): string[] {
+  const uid = process.getuid?.();
+  if (uid === undefined) return [];
+  const ids = [uid, ...(uid === 0 ? [statSync(workspace).uid] : [])].map(String);
+  const accounts = (ifExists(() => readFileSync('/etc/passwd', 'utf8')) ?? '').split('\n');
+  return accounts.flatMap((line) => {
+    const [, , id = '', , , home = ''] = line.split(':');
+    return ids.includes(id) && /^\/./.test(home) ? resolved(home) : [];
+  });
+}
 
 /** All paths are real. */
-export interface Site {
-  workspace: string;
-  userHome: string;
-  /** The workspace, the added folders, and their git folders. */
-  workFolders: readonly string[];
-  /** The user's toolchain caches that exist, and the folder for those that do not. */
-  caches: readonly string[];
-  ownCache: string;
-  protectedPaths: readonly string[];
-  /** Those among them that git tracks. */
-  tracked: readonly string[];
-  hiddenPaths: readonly string[];
-  /** The files in them, and in what is denied, that git tracks. */
-  hiddenTracked: readonly string[];
-  /** Hidden files, and the copies that are shown in their place. */
-  standIns: ReadonlyMap<string, string>;
-  sockets: readonly string[];
-  runtime?: ReturnType<typeof runtimeFolder>;
-  denied: Readonly<Record<'read' | 'write', readonly string[]>>;
-}
+export function surveySite(host: Host, protection: Protection, deny: readonly Rule[]) {
+  const { workspace, inheritedEnv: env } = host;
+  const { userHome, roots, indexes } = protection;
+  const dshHome = realPath(host.home);
+  const deniedTo = (kind: Rule['kind']) =>
+    deny.flatMap((rule) => (rule.kind === kind && 'path' in rule ? rule.path : []));
+  const denied = { read: deniedTo('read'), write: deniedTo('write') };
+  const homes = [...new Set([userHome, ...homesOnRecord(workspace)])];
+  const inHomes = (names: readonly string[]) =>
+    homes.flatMap((home) => names.map((name) => `${home}/${name}`));
+  const configs = new Set(inHomes(REGISTRY_CONFIG_IN_HOME));
+  const finders = homes.map((home) =>
+    finderOf(home, [
+      ...HIDDEN_IN_HOME,
+      ...REGISTRY_CONFIG_IN_HOME,
+      ...(home === userHome ? PROTECTED_IN_HOME : []),
+    ]),
+  );
 
-const below = (folder: string, names: readonly string[]) => names.map((name) => `${folder}/${name}`);
-const resolved = (path: string) => (existsSync(path) ? realpathSync.native(path) : path);
-const statOf = (path: string) => (existsSync(path) ? statSync(path, { throwIfNoEntry: false }) : undefined);
-
-/** Tells a file from one that later takes its place. */
-function identityOf(path: string): string | undefined {
-  const stats = statOf(path);
-  return stats && `${stats.ino} ${stats.birthtimeMs} ${path}`;
-}
-
-/** Also tells a file from what it was before an edit. */
-function versionOf(path: string): string | undefined {
-  const stats = statOf(path);
-  return stats && `${stats.ctimeMs} ${path}`;
-}
-
-const FIRST_STEPS = new Map(
-  [...HIDDEN_IN_HOME, ...REGISTRY_CONFIG_IN_HOME].map((name) => [name, name.split('/')[0]?.toLowerCase()]),
-);
-
-/** One listing rules out most of the names, at a fraction of the cost of trying each. */
-function possibleIn(home: string): (names: readonly string[]) => string[] {
-  try {
-    const entries = new Set(readdirSync(home).map((name) => name.toLowerCase()));
-    return (names) =>
-      below(
-        home,
-        names.filter((name) => entries.has(FIRST_STEPS.get(name) ?? '')),
-      );
-  } catch {
-    return (names) => below(home, names);
-  }
-}
-
-export class Survey {
-  readonly site: Site;
-  readonly #env: NodeJS.ProcessEnv;
-  readonly #protection: Protection;
-  readonly #watched: string[];
-  readonly #seen: Set<string | undefined>;
-  readonly #homes: string[];
-  /** The hidden paths that an index could hold. */
-  readonly #trackable: string[];
-
-  constructor(host: Host, protection: Protection, deny: readonly Rule[]) {
-    const { userHome, roots } = protection;
-    const env = host.inheritedEnv;
-    const deniedTo = (kind: Rule['kind']) =>
-      deny.flatMap((rule) => (rule.kind === kind && 'path' in rule ? rule.path : []));
-    const denied = { read: deniedTo('read'), write: deniedTo('write') };
-    const guarded = protection.paths();
-    // A `.git` folder has to stay writable. It is held in place by the mounts inside it.
-    const protectedPaths = guarded
-      .filter(({ path, kind }) => kind !== 'git-entry' || statOf(path)?.isFile())
-      .map(({ path }) => resolved(path));
-    const homes = [...new Set([userHome, ...homesOnRecord(host.workspace).map(resolved)])];
-    const stores = [realPath(host.home), ...homes.flatMap((home) => below(home, HIDDEN_IN_HOME))];
-    const configs = homes.flatMap((home) => below(home, REGISTRY_CONFIG_IN_HOME));
-    const caches = process.platform === 'linux' ? cachePlaces(userHome, env) : [];
-    const sockets = [...hostSockets(env)];
-
-    this.#env = env;
-    this.#protection = protection;
-    this.#watched = [realPath(host.home), ...denied.read, ...denied.write];
-    this.#homes = homes;
-    this.#seen = new Set([undefined, ...this.#identities(guarded, sockets)]);
-
-    const copyFolder = join(realPath(host.home), 'cache', 'sandbox', 'copies');
-    const copies = [
-      ...configs.filter(statOf).map((path) => [resolved(path), standInFor(path, copyFolder)] as const),
-      ...sshIncludes().map((path) => [resolved(path), standInFor(path, copyFolder, true)] as const),
-    ].filter(([path, copy]) => copy === undefined || resolved(copy) !== path);
-    const hiddenPaths = [...stores.map(resolved), ...copies.map(([path]) => path)];
-    this.#trackable = [...hiddenPaths, ...denied.read].filter(
-      (path) => protection.reach.some((folder) => isWithin(folder, path)) && existsSync(path),
-    );
-    this.site = {
-      workspace: host.workspace,
-      userHome,
-      workFolders: [...roots, ...protection.gitFolders()],
-      caches: caches.filter((path) => statOf(path)?.isDirectory()).map(resolved),
-      ownCache: join(realPath(host.workspaceData), 'caches', 'own'),
-      protectedPaths,
-      tracked: protectedPaths.filter((path) => existsSync(path) && protection.mustStayFree(path)),
-      hiddenPaths,
-      hiddenTracked: this.#hiddenTracked(),
-      standIns: new Map(copies.flatMap(([path, copy]) => (copy === undefined ? [] : [[path, copy]]))),
-      sockets: sockets
-        .filter((path) => statOf(path)?.isSocket())
-        .map(resolved)
-        .filter((path) => !isOutOfReach(path, host.workspace)),
-      runtime: runtimeFolder(env, ['/tmp', userHome, realPath(host.home), process.execPath, ...roots]),
-      denied,
-    };
+  /** Of all the paths that take a mount, those that exist. */
+  function look(): Map<string, Stats> {
+    const found = new Map<string, Stats>();
+    const guarded = protection.inProject().map(({ path }) => path);
+    for (const path of [...guarded, dshHome, ...denied.read, ...denied.write, ...hostSockets(env)]) {
+      const stats = statOf(path);
+      if (stats) found.set(path, stats);
+    }
+    for (const find of finders) find(found);
+    return found;
   }
 
-  /** A mount covers one file, and not one that appears later or replaces it, as `git config` does. */
-  isCurrent(): boolean {
-    const { protectedPaths, tracked } = this.site;
-    const identities = this.#identities(this.#protection.paths(), hostSockets(this.#env));
-    const changedHands = (path: string) =>
-      path.endsWith('/.dsh') &&
-      existsSync(path) &&
-      this.#protection.mustStayFree(path) !== tracked.includes(path);
-    return (
-      identities.every((identity) => this.#seen.has(identity)) &&
-      !protectedPaths.some(changedHands) &&
-      this.#hiddenTracked().join() === this.site.hiddenTracked.join()
-    );
+  // First, so that whatever changes during the survey makes it stale.
+  const seen = look();
+
+  /** A mount covers one file, and not one that appears later or replaces it. A stand-in is stale after any edit. */
+  function wasSeen([path, now]: [string, Stats]): boolean {
+    const then = seen.get(path);
+    const time = configs.has(path) ? 'ctimeMs' : 'birthtimeMs';
+    return then?.ino === now.ino && then[time] === now[time];
   }
 
-  #hiddenTracked(): string[] {
-    return this.#trackable.flatMap((path) => this.#protection.trackedIn(path));
-  }
+  // A `.git` folder has to stay writable. It is held in place by the mounts inside it.
+  const protectedPaths = [...protection.inProject(), ...protection.inHome]
+    .filter(({ path, kind }) => kind !== 'git-entry' || seen.get(path)?.isFile())
+    .map(({ path }) => resolved(path));
+  const tracked = protectedPaths.filter((path) => protection.mustStayFree(path));
+  const dotFolders = protectedPaths.filter((path) => path.endsWith('/.dsh'));
+  const changedHands = (path: string) =>
+    existsSync(path) && protection.mustStayFree(path) !== tracked.includes(path);
 
-  #identities(guarded: readonly { path: string }[], sockets: Iterable<string>): (string | undefined)[] {
-    const inHomes = this.#homes
-      .map(possibleIn)
-      .flatMap((possible) => [
-        ...possible(HIDDEN_IN_HOME).map(identityOf),
-        ...possible(REGISTRY_CONFIG_IN_HOME).map(versionOf),
-      ]);
-    return [
-      ...[...guarded.map(({ path }) => path), ...this.#watched, ...sockets].map(identityOf),
-      ...inHomes,
-    ];
-  }
+  const standIns = standInsFor(
+    [...configs].filter((path) => seen.has(path)),
+    join(dshHome, 'cache', 'sandbox', 'copies'),
+  );
+  const stores = inHomes(HIDDEN_IN_HOME).map((path) => (seen.has(path) ? resolved(path) : path));
+  const hiddenPaths = [dshHome, ...stores, ...standIns.keys()];
+  const trackable = [...hiddenPaths, ...denied.read].filter(
+    (path) => protection.reach.some((folder) => isWithin(folder, path)) && existsSync(path),
+  );
+  const trackedNow = () => trackable.flatMap((path) => indexes.filesIn(path));
+  const hiddenTracked = trackedNow();
+  const sockets = [...hostSockets(env)].filter((path) => statOf(path)?.isSocket()).map(resolved);
+  const caches = process.platform === 'linux' ? cachePlaces(userHome, env) : [];
+
+  return {
+    workspace,
+    userHome,
+    /** The workspace, the added folders, and their git folders. */
+    workFolders: [...roots, ...protection.gitFolders()],
+    /** The user's toolchain caches that exist, and the folder for those that do not. */
+    caches: caches.filter((path) => statOf(path)?.isDirectory()).map(resolved),
+    ownCache: join(realPath(host.workspaceData), 'caches', 'own'),
+    protectedPaths,
+    /** Those among them that git tracks. */
+    tracked,
+    hiddenPaths,
+    /** The files in them, and in what is denied, that git tracks. */
+    hiddenTracked,
+    standIns,
+    sockets: sockets.filter((path) => !isOutOfReach(path, workspace)),
+    runtime: runtimeFolder(env, ['/tmp', userHome, dshHome, process.execPath, ...roots]),
+    deny,
+    denied,
+    isCurrent: () =>
+      [...look()].every(wasSeen) &&
+      !dotFolders.some(changedHands) &&
+      trackedNow().join() === hiddenTracked.join(),
+  };
 }

@@ -7,13 +7,10 @@ import { isWithin } from '../../../util/paths.ts';
 /** A container is often handed these from outside, and then its kernel does not list them. */
 const FORWARDED = ['/var/run/docker.sock', '/run/podman/podman.sock', '/run/containerd/containerd.sock'];
 
-function readTable(): string {
-  return orNothing(() => readFileSync('/proc/net/unix', 'utf8')) ?? '';
-}
-
 /** The paths where sockets may be. */
 export function hostSockets(env: NodeJS.ProcessEnv): Set<string> {
-  const bound = (readTable().match(/ \/.*/g) ?? []).map((path) => path.slice(1));
+  const table = orNothing(() => readFileSync('/proc/net/unix', 'utf8')) ?? '';
+  const bound = (table.match(/ \/.*/g) ?? []).map((path) => path.slice(1));
   return new Set([...FORWARDED, ...(env.SSH_AUTH_SOCK ? [env.SSH_AUTH_SOCK] : []), ...bound]);
 }
 

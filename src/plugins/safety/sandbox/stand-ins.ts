@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { writePrivateFile } from '../../../util/atomic-write.ts';
 import { orNothing } from '../../../util/errors.ts';
 import { sha256 } from '../../../util/hash.ts';
+import { resolved } from './presence.ts';
 
 const SECRET_NAME = /auth|token|pass(?:w|phrase|\b)|pwd|secret|credential|key\b|keyid|otp\b/i;
 const SIZE_LIMIT_BYTES = 256 * 1024;
@@ -50,28 +51,29 @@ const withoutSecretElements = (xml: string) =>
 export const withoutSecrets = (path: string, text: string): string =>
   withoutLogins(path.endsWith('.xml') ? withoutSecretElements(text) : withoutSecretSettings(text));
 
-function keep(folder: string, bytes: Buffer): string {
+/** Gives the copy in `folder`, or the file itself if it has no secrets, or nothing if it has to stay hidden. */
+function standInFor(path: string, folder: string, copyAsIs: boolean): string | undefined {
+  const stats = statSync(path);
+  if (!stats.isFile() || stats.size > SIZE_LIMIT_BYTES) return undefined;
+  const text = readFileSync(path, 'latin1');
+  if (text.includes('\0')) return undefined;
+  const shown = copyAsIs ? text : withoutSecrets(path, text);
+  if (shown === text && !copyAsIs) return path;
+  const bytes = Buffer.from(shown, 'latin1');
   const copy = join(folder, sha256(bytes).slice(0, 32));
   if (!existsSync(copy)) writePrivateFile(copy, bytes);
   return copy;
 }
 
-/** Gives the copy in `folder`, or the file itself if it has no secrets, or nothing if it has to stay hidden. */
-export function standInFor(path: string, folder: string, copyAsIs = false): string | undefined {
-  try {
-    const stats = statSync(path);
-    if (!stats.isFile() || stats.size > SIZE_LIMIT_BYTES) return undefined;
-    const text = readFileSync(path, 'latin1');
-    if (text.includes('\0')) return undefined;
-    const shown = copyAsIs ? text : withoutSecrets(path, text);
-    return shown === text && !copyAsIs ? path : keep(folder, Buffer.from(shown, 'latin1'));
-  } catch {
-    return undefined;
+/** The files that have to be hidden, by real path, each with the copy to show in its place if there can be one. */
+export function standInsFor(configs: readonly string[], folder: string): Map<string, string | undefined> {
+  // In a user namespace root's files seem to be a stranger's, and ssh then refuses to start. A copy is the user's.
+  const needsCopies = process.platform === 'linux' && process.getuid?.() !== 0;
+  const includes = (needsCopies && orNothing(() => readdirSync(SSH_INCLUDES))) || [];
+  const standIns = new Map<string, string | undefined>();
+  for (const path of [...configs, ...includes.map((name) => join(SSH_INCLUDES, name))]) {
+    const copy = orNothing(() => standInFor(path, folder, !configs.includes(path)));
+    if (copy !== path) standIns.set(resolved(path), copy);
   }
-}
-
-/** In a user namespace root's files seem to be a stranger's, and ssh then refuses to start. A copy is the user's. */
-export function sshIncludes(): string[] {
-  if (process.platform !== 'linux' || process.getuid?.() === 0) return [];
-  return orNothing(() => readdirSync(SSH_INCLUDES).map((name) => join(SSH_INCLUDES, name))) ?? [];
+  return standIns;
 }
