@@ -4,6 +4,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, rmSync,
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished } from 'vitest';
+import { confinedActivity } from '../../../src/util/confined-processes.ts';
 import { makePlace, writeFiles } from '../../support/folders.ts';
 import { testWith, testWithSandbox } from '../../support/needs.ts';
 import { bootShell, PATIENCE, sleeper } from '../../support/shell.ts';
@@ -125,7 +126,12 @@ test('what a background process plants is taken with no further command', async 
 test('what the user makes stays: between turns, beside a job, and during a command that waits', async () => {
   const app = await bootShell();
   const hook = (name) => writeFiles(app.workspace, { [`.git/hooks/${name}`]: 'mine' });
-  const settle = () => sleep(700);
+  // The guard looks at least once a second, and knows from then on that the sandbox sleeps.
+  async function settle() {
+    const { mark } = confinedActivity();
+    await sleep(1100);
+    if (mark === undefined || mark !== confinedActivity().mark) await settle();
+  }
   await app.sh('true');
   await settle();
   app.git('init', '-q', '--template=');

@@ -1,6 +1,8 @@
 // Git has too many settings that run a program to list them, so the harmless ones are listed instead.
 import { spawnSync } from 'node:child_process';
+import type { Host } from '../../../contracts/host.ts';
 import { codeOf } from '../../../util/errors.ts';
+import { trustedPath } from '../../../util/programs.ts';
 
 export interface Setting {
   key: string;
@@ -55,28 +57,30 @@ export function isHarmless({ key, value = '' }: Setting): boolean {
   return Object.hasOwn(HARMLESS, group) && HARMLESS[group]?.test(name) === true && !namesProgram;
 }
 
-/** As git reads them, without following includes. Nothing if git refuses the text, since it then runs nothing. */
-export function parseSettings(text: Buffer, searchPath: string): Setting[] {
-  const { status, stdout, error } = spawnSync(
-    'git',
-    ['config', '--no-includes', '--file', '-', '--list', '-z'],
-    {
-      cwd: '/',
-      env: { PATH: searchPath },
-      input: text,
-      encoding: 'latin1',
-      maxBuffer: Infinity,
-    },
-  );
+/** Gives nothing if git refuses, or is not installed. */
+function askGit(
+  host: Host,
+  args: readonly string[],
+  env: NodeJS.ProcessEnv,
+  input?: Buffer,
+): Buffer | undefined {
+  const options = { cwd: '/', env: { ...env, PATH: trustedPath(host) }, input, maxBuffer: Infinity };
+  const { status, stdout, error } = spawnSync('git', ['config', ...args], options);
   if (error && !['ENOENT', 'EPIPE'].includes(codeOf(error) ?? '')) throw error;
-  if (status !== 0) return [];
-  return stdout
-    .split('\0')
-    .filter(Boolean)
-    .map((entry) => {
-      const [key = '', ...lines] = entry.split('\n');
-      return lines.length > 0 ? { key, value: lines.join('\n') } : { key };
-    });
+  return status === 0 ? stdout : undefined;
+}
+
+/** Git copies the user's own hooks and settings from here into a new repository. */
+export const templateFolder = (host: Host): string =>
+  host.inheritedEnv.GIT_TEMPLATE_DIR ??
+  askGit(host, ['--type=path', '--get', 'init.templateDir'], host.inheritedEnv)?.toString().trim() ??
+  '/usr/share/git-core/templates';
+
+/** As git reads them, without following includes. Nothing if git refuses the text, since it then runs nothing. */
+export function parseSettings(host: Host, text: Buffer): Setting[] {
+  const listing =
+    askGit(host, ['--no-includes', '--file', '-', '--list', '-z'], {}, text)?.toString('latin1') ?? '';
+  return [...listing.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g)].map(([, key = '', value]) => ({ key, value }));
 }
 
 export function formatSettings(settings: readonly Setting[]): Buffer {

@@ -1,5 +1,4 @@
 // Decides when to look at the protected paths, and whose doing a change was.
-import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
@@ -8,15 +7,11 @@ import type { Context } from '../../../kernel/index.ts';
 import { opensGitPath } from '../../../shared/policy-paths.ts';
 import { BackoffTimer } from '../../../util/backoff-timer.ts';
 import { confinedActivity } from '../../../util/confined-processes.ts';
-import { ifExists } from '../../../util/errors.ts';
-import { tryParseJson } from '../../../util/json.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { isInSpan, wasAtWork, type WorkSpan } from '../../../util/work-spans.ts';
-import type { CallTime } from './authorship.ts';
-import { Inspector } from './inspector.ts';
+import { Inspector, type CallTime } from './inspector.ts';
 import { Ledger, Sighting } from './ledger.ts';
-import { grantsAt, shareGrants } from './shared-grants.ts';
-import { CLOCK_TICK_MS, endSpan, OpenSpan } from './span.ts';
+import { CLOCK_TICK_MS, endSpan, grantsAt, OpenSpan, shareGrants, stateOf } from './span.ts';
 import { PathWatcher } from './watcher.ts';
 
 /** Elsewhere the backend itself refuses a path that does not exist yet, or says that it does not. */
@@ -34,18 +29,24 @@ const Saved = v.object({
 
 /** Does the check that a crash left undone. */
 export function recover(ctx: Context, span: WorkSpan, agent: Agent): void {
-  const saved = v.safeParse(Saved, tryParseJson(ifExists(() => readFileSync(span.file, 'utf8')) ?? ''));
-  if (saved.success && QUARANTINES) {
-    const { sightings, oldest, cleared } = saved.output;
-    const inspector = new Inspector(ctx, cleared);
+  const saved = QUARANTINES && stateOf(span, Saved);
+  if (saved) {
+    const inspector = new Inspector(ctx, saved.cleared);
     const isWritable = (path: string) =>
       ctx.sandbox.permits({ agent, grants: [{ kind: 'write', path: ctx.host.workspace }] }, 'write', path);
     const mayBeCommands = (_path: string, times: readonly number[]) => isInSpan(span, Math.max(...times));
-    for (const found of new Ledger(sightings, oldest).update(ctx.sandbox.protectedPaths()))
-      if (found.after >= oldest && isWritable(dirname(found.path)))
-        inspector.inspect(found, { agents: [agent], isWritable, calls: () => [], mayBeCommands });
+    for (const found of new Ledger(saved.sightings, saved.oldest).update(ctx.sandbox.protectedPaths()))
+      if (found.after >= saved.oldest && isWritable(dirname(found.path)))
+        inspector.inspect(found, { agents: [agent], isWritable, calls: [], mayBeCommands });
   }
   endSpan(ctx.host.workspaceData, span.file, span.until);
+}
+
+/** A grant for a folder that is not git's leaves the protected paths below it closed. */
+function opens(grant: Grant, path: string, guarded: readonly ProtectedPath[]): boolean {
+  if (grant.kind !== 'write') return grant.kind === 'unsandboxed';
+  const isGuarded = guarded.some((entry) => entry.kind !== 'git-entry' && isWithin(entry.path, grant.path));
+  return opensGitPath(grant.path, path) || (isGuarded && isWithin(grant.path, path));
 }
 
 export class Guard {
@@ -53,11 +54,10 @@ export class Guard {
   readonly #ledger = new Ledger();
   readonly #inspector: Inspector;
   readonly #watcher = new PathWatcher(() => this.#checkAside());
-  readonly #timer = new BackoffTimer((mayBeLast) => this.#look(mayBeLast));
+  readonly #timer = new BackoffTimer((mayBeLast) => this.#aside(() => this.#look(mayBeLast)) ?? false);
   /** The sandboxes and the tool calls that run, numbered in the order of their start. */
   readonly #writers = new Map<number, Caller>();
-  /** When each tool call ran, by the same numbers. */
-  readonly #calls = new Map<number, CallTime>();
+  readonly #calls: CallTime[] = [];
   /** How many calls are running in which dsh itself writes, with no process to tell of it. */
   #ownWrites = 0;
   #span?: OpenSpan;
@@ -73,27 +73,18 @@ export class Guard {
 
   sandboxStarts({ caller, ended }: SandboxStart): void {
     this.#check();
-    const number = ++this.#ledger.started;
-    this.#writers.set(number, caller);
+    const number = this.#addWriter(caller);
     this.#quiet = undefined;
-    this.#begin();
     this.#save();
-    void ended.then(() => {
-      if (this.#closed) return;
-      this.#checkAside();
-      this.#writers.delete(number);
-      this.#timer.restart();
-    });
+    void ended.then(() => this.#removeWriter(number));
   }
 
   async during<T>(call: Caller, writesItself: boolean, work: () => Promise<T>): Promise<T> {
     if (performance.now() - this.#checkedAt > FRESH_FOR_MS) this.#check();
-    const number = ++this.#ledger.started;
-    const time = { from: Date.now() - CLOCK_TICK_MS, until: Infinity };
-    const endGrants = shareGrants(this.#ctx.host.workspaceData, call.grants, time.from);
-    this.#writers.set(number, call);
-    this.#calls.set(number, time);
-    this.#begin();
+    const from = Date.now() - CLOCK_TICK_MS;
+    const endGrants = shareGrants(this.#ctx.host.workspaceData, call.grants, from);
+    const time = { number: this.#addWriter(call), from, until: Infinity };
+    this.#calls.push(time);
     if (writesItself) this.#ownWrites++;
     try {
       return await work();
@@ -104,15 +95,13 @@ export class Guard {
       }
       time.until = Date.now() + 1;
       endGrants?.(time.until);
-      this.#checkAside();
-      this.#writers.delete(number);
-      this.#timer.restart();
+      this.#removeWriter(time.number);
     }
   }
 
   /** The span ends with the turn, unless something is left running. */
   turnEnded(): void {
-    if (this.#span) this.#look(true);
+    if (this.#span) this.#aside(() => this.#look(true));
   }
 
   close(): void {
@@ -123,121 +112,112 @@ export class Guard {
     this.#span?.end();
   }
 
-  #begin(): void {
+  #addWriter(caller: Caller): number {
+    const number = ++this.#ledger.started;
+    this.#writers.set(number, caller);
+    this.#keepSpanOpen();
+    return number;
+  }
+
+  #removeWriter(number: number): void {
+    if (this.#closed) return;
+    this.#checkAside();
+    this.#writers.delete(number);
     this.#timer.restart();
-    if (this.#span) {
-      this.#span.renew();
-      return;
-    }
+  }
+
+  #keepSpanOpen(): void {
+    this.#timer.restart();
+    this.#span?.renew();
+    if (this.#span) return;
     this.#span = new OpenSpan(this.#ctx.host.workspaceData);
     this.#save();
   }
 
   #save(): void {
-    if (this.#writers.size === 0) this.#span?.save({});
-    else {
-      const oldest = Math.min(...this.#writers.keys());
-      this.#span?.save({
-        sightings: [...this.#ledger.sightings],
-        oldest,
-        cleared: [...this.#inspector.cleared],
-      });
-    }
+    const oldest = Math.min(...this.#writers.keys());
+    const state = { sightings: [...this.#ledger.sightings], oldest, cleared: [...this.#inspector.cleared] };
+    this.#span?.save(this.#writers.size > 0 ? state : {});
   }
 
   /** Tells whether to look again. */
   #look(mayEnd: boolean): boolean {
-    try {
-      const { busy, mark } = confinedActivity();
-      const hasStirred = mark === undefined || mark !== this.#quiet?.mark;
-      const atWork =
-        this.#ctx
-          .get('agents')
-          ?.list()
-          .some(({ phase }) => phase === 'running') ?? false;
-      if (busy && !this.#span) this.#begin();
-      this.#span?.renew();
-      if (hasStirred) {
-        this.#check({ watch: true });
-        this.#quiet = mark === undefined ? undefined : { since: Date.now(), mark };
-      }
-      if (!mayEnd || busy || atWork) return true;
-      this.#span?.end();
-      this.#span = undefined;
-    } catch (error) {
-      this.#ctx.fiber.report(error);
+    const { busy, mark } = confinedActivity();
+    if (busy && !this.#span) this.#keepSpanOpen();
+    this.#span?.renew();
+    if (mark === undefined || mark !== this.#quiet?.mark) {
+      this.#watch(this.#check());
+      this.#quiet = mark === undefined ? undefined : { since: Date.now(), mark };
     }
+    const agents = this.#ctx.get('agents')?.list() ?? [];
+    if (!mayEnd || busy || agents.some(({ phase }) => phase === 'running')) return true;
+    this.#span?.end();
+    this.#span = undefined;
     return false;
   }
 
-  #checkAside(): void {
+  /** For work that no call waits for, and whose failure would otherwise end the process. */
+  #aside<T>(work: () => T): T | undefined {
     try {
-      this.#check();
+      return work();
     } catch (error) {
       this.#ctx.fiber.report(error);
+      return undefined;
     }
   }
 
-  #check({ watch = false } = {}): void {
-    if (!QUARANTINES || this.#closed) return;
+  #checkAside(): void {
+    this.#aside(() => this.#check());
+  }
+
+  /** Gives the paths that it has checked. */
+  #check(): ProtectedPath[] {
+    if (!QUARANTINES || this.#closed) return [];
     const { sandbox } = this.#ctx;
-    const paths = sandbox.protectedPaths();
+    const guarded = sandbox.protectedPaths();
     this.#checkedAt = performance.now();
     const cleared = this.#inspector.cleared.size;
-    for (const found of this.#ledger.update(paths)) {
-      const callers = [...this.#writers].flatMap(([number, caller]) => (number <= found.after ? caller : []));
+    const mayBeCommands = (path: string, times: readonly number[]) =>
+      !this.#wasGranted(path, times[0] ?? 0, guarded) && this.#mayHaveRun(times);
+    for (const found of this.#ledger.update(guarded)) {
+      const callers: Caller[] = [];
+      for (const [number, caller] of this.#writers) if (number <= found.after) callers.push(caller);
       const isWritable = (path: string) => callers.some((caller) => sandbox.permits(caller, 'write', path));
-      if (!isWritable(dirname(found.path))) {
-        this.#inspector.accept(found);
-        continue;
-      }
-      const agents = callers.map(({ agent }) => agent);
-      this.#inspector.inspect(found, {
-        agents,
-        isWritable,
-        calls: () => [...this.#calls].flatMap(([number, time]) => (number <= found.after ? time : [])),
-        mayBeCommands: (path, times) => this.#mayBeCommands(path, times),
-      });
+      if (callers.length > 0 && isWritable(dirname(found.path))) {
+        const agents = callers.map(({ agent }) => agent);
+        this.#inspector.inspect(found, { agents, isWritable, calls: this.#calls, mayBeCommands });
+      } else this.#inspector.accept(found);
     }
     if (this.#inspector.cleared.size !== cleared) this.#save();
-    if (watch) for (const entry of paths) this.#watch(entry);
+    return guarded;
   }
 
-  #watch({ path, kind }: ProtectedPath): void {
-    const callers = [...this.#writers.values()];
-    const isOpen = callers.some(({ agent }) =>
-      this.#ctx.sandbox.permits({ agent, grants: [] }, 'write', dirname(path)),
-    );
-    if (kind === 'inert' || !isOpen) return;
-    this.#watcher.add(path);
-    if (kind === 'git-hooks') this.#watcher.add(`${path}/*`);
+  #watch(guarded: readonly ProtectedPath[]): void {
+    const { sandbox } = this.#ctx;
+    const callers = [...this.#writers.values()].map(({ agent }) => ({ agent, grants: [] }));
+    for (const { path, kind } of guarded) {
+      if (kind === 'inert' || !callers.some((caller) => sandbox.permits(caller, 'write', dirname(path))))
+        continue;
+      this.#watcher.add(path);
+      if (kind === 'git-hooks') this.#watcher.add(`${path}/*`);
+    }
   }
 
-  #mayBeCommands(path: string, times: readonly number[]): boolean {
-    const writers = [...this.#writers.values()];
+  #wasGranted(path: string, time: number, guarded: readonly ProtectedPath[]): boolean {
     const { permissions, host } = this.#ctx;
-    if (writers.some(({ agent }) => permissions.preset(agent).sandbox === 'danger-full-access')) return false;
-    const grants = [
-      ...writers.flatMap(({ grants }) => grants),
-      ...grantsAt(host.workspaceData, times[0] ?? 0),
-    ];
-    const opensIt = (grant: Grant) =>
-      grant.kind === 'unsandboxed' || (grant.kind === 'write' && this.#opens(grant.path, path));
-    if (grants.some(opensIt)) return false;
+    const writers = [...this.#writers.values()];
+    const grants = [...writers.flatMap((writer) => writer.grants), ...grantsAt(host.workspaceData, time)];
+    return (
+      writers.some(({ agent }) => permissions.preset(agent).sandbox === 'danger-full-access') ||
+      grants.some((grant) => opens(grant, path, guarded))
+    );
+  }
+
+  /** Whether anything of the agent's may have run at one of these times. */
+  #mayHaveRun(times: readonly number[]): boolean {
     const quiet = this.#ownWrites > 0 ? undefined : this.#quiet;
     if (quiet && Math.min(...times) > quiet.since && confinedActivity().mark === quiet.mark) return false;
     // A shell that waits looks idle, and so may run outside every span.
     return Math.max(...times) > (quiet?.since ?? Infinity) || wasAtWork(this.#ctx.host.workspaceData, times);
-  }
-
-  /** A grant for a folder that is not git's leaves the protected paths below it closed. */
-  #opens(granted: string, path: string): boolean {
-    if (opensGitPath(granted, path)) return true;
-    return (
-      isWithin(granted, path) &&
-      this.#ctx.sandbox
-        .protectedPaths()
-        .some((entry) => entry.kind !== 'git-entry' && isWithin(entry.path, granted))
-    );
   }
 }

@@ -2,6 +2,7 @@
 import { lstatSync, readlinkSync, type Stats } from 'node:fs';
 import * as v from 'valibot';
 import type { ProtectedPath } from '../../../contracts/sandbox.ts';
+import { orNothing } from '../../../util/errors.ts';
 
 export const Sighting = v.object({
   /** How many sandboxes and tool calls had started when it was first seen as it is now. */
@@ -18,15 +19,6 @@ export type Sighting = v.InferOutput<typeof Sighting>;
 
 export interface Sighted extends ProtectedPath, Sighting {
   stats: Stats;
-}
-
-function look(path: string): { stats?: Stats; link?: string } {
-  try {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
-    return { stats, link: stats?.isSymbolicLink() ? readlinkSync(path) : undefined };
-  } catch {
-    return {};
-  }
 }
 
 export class Ledger {
@@ -47,20 +39,31 @@ export class Ledger {
       const listed = new Set(watched.map(({ path }) => path));
       for (const path of this.sightings.keys()) if (!listed.has(path)) this.sightings.delete(path);
     }
-    return watched.flatMap((entry) => {
-      const { stats, link } = look(entry.path);
-      let sighting = this.sightings.get(entry.path);
-      const identity = stats && `${stats.ino} ${stats.birthtimeMs}`;
-      if (!sighting || sighting.identity !== identity || sighting.link !== link) {
-        const formerLink = sighting?.formerLink ?? sighting?.link;
-        const isReplaced = stats && sighting?.identity !== undefined && sighting.after < this.started;
-        const isNew = sighting ? sighting.isNew && !isReplaced : !stats;
-        sighting = { after: this.started, identity, isNew, link, formerLink };
-        this.sightings.set(entry.path, sighting);
-      }
-      return stats && (link === undefined || link !== sighting.formerLink)
-        ? { ...entry, ...sighting, stats }
-        : [];
-    });
+    const found = [];
+    for (const entry of watched) {
+      const stats = orNothing(() => lstatSync(entry.path, { throwIfNoEntry: false }));
+      const sighting = this.#sight(entry.path, stats);
+      const isPutBack = sighting.link !== undefined && sighting.link === sighting.formerLink;
+      if (stats && !isPutBack) found.push({ ...entry, ...sighting, stats });
+    }
+    return found;
+  }
+
+  #sight(path: string, stats?: Stats): Sighting {
+    const last = this.sightings.get(path);
+    const identity = stats && `${stats.ino} ${stats.birthtimeMs}`;
+    const link = stats?.isSymbolicLink() ? orNothing(() => readlinkSync(path)) : undefined;
+    if (last && last.identity === identity && last.link === link) return last;
+    const isReplaced = stats && last?.identity !== undefined && last.after < this.started;
+    const isNew = last ? last.isNew && !isReplaced : !stats;
+    const sighting = {
+      after: this.started,
+      identity,
+      isNew,
+      link,
+      formerLink: last?.formerLink ?? last?.link,
+    };
+    this.sightings.set(path, sighting);
+    return sighting;
   }
 }

@@ -1,8 +1,13 @@
-// Records the span in which this process's agents can write.
-import { mkdirSync, readdirSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+// Records the spans in which this process's agents can write, and in which they hold grants.
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { ifExists } from '../../../util/errors.ts';
-import { readSpans, spanFolder, type WorkSpan } from '../../../util/work-spans.ts';
+import * as v from 'valibot';
+import type { Grant } from '../../../contracts/sandbox.ts';
+import { writePrivateFile } from '../../../util/atomic-write.ts';
+import { ifExists, orNothing } from '../../../util/errors.ts';
+import { randomId } from '../../../util/ids.ts';
+import { isGone } from '../../../util/run-folder.ts';
+import { isInSpan, readSpans, spanFolder, type WorkSpan } from '../../../util/work-spans.ts';
 
 /** The kernel stamps files by a clock that lags by up to one tick. */
 export const CLOCK_TICK_MS = 10;
@@ -10,8 +15,14 @@ export const CLOCK_TICK_MS = 10;
 const LEASE_MS = 1500;
 const RENEW_AFTER_MS = 200;
 
-export const endAt = (file: string, time: number): void =>
+const endAt = (file: string, time: number): void =>
   ifExists(() => utimesSync(file, time / 1000, time / 1000));
+
+/** What was saved with a span, unless that is damaged. */
+export const stateOf = <State>(
+  { file }: WorkSpan,
+  schema: v.GenericSchema<unknown, State>,
+): State | undefined => orNothing(() => v.parse(schema, JSON.parse(readFileSync(file, 'utf8'))));
 
 const MOST_ENDED = 64;
 
@@ -71,3 +82,34 @@ export class OpenSpan {
     endSpan(this.#workspaceData, this.#file, Date.now() + 1);
   }
 }
+
+const HOUR_MS = 3_600_000;
+
+const Shared = v.array(
+  v.union([
+    v.object({ kind: v.literal('unsandboxed') }),
+    v.object({ kind: v.literal('write'), path: v.string() }),
+  ]),
+);
+
+const isStale = ({ until, pid }: WorkSpan) =>
+  until > Date.now() + 1 ? isGone(pid) : until < Date.now() - HOUR_MS;
+
+/**
+ * What the user granted in one session is not to be held against another that runs beside it. Gives the function to
+ * call when the grants end, if there are any that open a path.
+ */
+export function shareGrants(workspaceData: string, grants: readonly Grant[], from: number) {
+  const opening = grants.filter(({ kind }) => kind === 'write' || kind === 'unsandboxed');
+  if (opening.length === 0) return undefined;
+  for (const { file } of readSpans(workspaceData, 'granted').filter(isStale)) rmSync(file, { force: true });
+  const file = join(spanFolder(workspaceData, 'granted'), `${from}-${process.pid}-${randomId(4)}`);
+  writePrivateFile(file, JSON.stringify(opening));
+  endAt(file, from + HOUR_MS);
+  return (until: number) => endAt(file, until);
+}
+
+export const grantsAt = (workspaceData: string, time: number): Grant[] =>
+  readSpans(workspaceData, 'granted')
+    .filter((span) => isInSpan(span, time) && !isStale(span))
+    .flatMap((span) => stateOf(span, Shared) ?? []);
