@@ -6,6 +6,7 @@ import type { Context } from '../kernel/index.ts';
 import { codeOf, DshError, messageOf, UsageError } from '../util/errors.ts';
 import { printError, printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
+import { expandPath } from '../util/real-path.ts';
 import { plural } from '../util/text.ts';
 import { escapeInvisible, oneLine } from '../view/inert.ts';
 import { findSession, otherFolderOf, serviceOf, withTree } from './launch.ts';
@@ -79,7 +80,12 @@ async function goBack(service: Rewind, session: Session, workspace: string, opti
       : `${options.dryRun ? 'Would rewind' : 'Rewound'} ${parts.join(' and ')} ${where}.`;
   const isDone = !options.dryRun && parts.length > 0;
   const advice = isDone ? [`"dsh rewind ${session.id} --undo" reverses this.`] : [];
-  if (report.files.some(({ path, inDoubt }) => inDoubt && !include?.includes(path)))
+  if (
+    report.files.some(
+      ({ path, inDoubt }) =>
+        inDoubt && !include?.includes(displayPath(expandPath(path, workspace), workspace)),
+    )
+  )
     advice.push(
       `To undo a change in doubt as well, ${isDone ? 'do that and ' : ''}rewind with --include PATH.`,
     );

@@ -5,7 +5,6 @@ import type { Tool, ValidToolCall } from '../../../contracts/tools.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { Config } from './config.ts';
 import type { Engine } from './engine.ts';
-import type { Rewinder } from './restore/rewinder.ts';
 import { timelineFold } from './timeline.ts';
 
 /** By then the first frame is long on screen. */
@@ -24,6 +23,8 @@ export default definePlugin({
     let loading: Promise<Engine> | undefined;
     const load = () =>
       (loading ??= import('./engine.ts').then(({ startEngine }) => startEngine(ctx, config, timelineOf)));
+    const meanwhile = (work: (engine: Engine) => unknown) =>
+      void load().then(work, (error: unknown) => ctx.fiber.report(error));
     ctx.effect(() => async () => (await loading)?.stop());
 
     const isConfined = (agent: Agent) => ctx.get('permissions')?.preset(agent).sandbox === 'read-only';
@@ -38,15 +39,8 @@ export default definePlugin({
     ctx.on('agent/session-start', (agent) => {
       agents.set(agent.session, agent);
       if (agent.parent || !ctx.get('interact')?.canAsk || isConfined(agent)) return;
-      ctx.effect(() => {
-        const warm = () => load().then((engine) => engine.warm());
-        const timer = setTimeout(
-          () => void warm().catch((error: unknown) => ctx.fiber.report(error)),
-          WARM_AFTER_MS,
-        );
-        timer.unref();
-        return () => clearTimeout(timer);
-      });
+      const timer = setTimeout(() => meanwhile((engine) => engine.warm()), WARM_AFTER_MS).unref();
+      ctx.effect(() => () => clearTimeout(timer));
     });
 
     // The snapshot is taken while the model is still writing the call.
@@ -56,11 +50,8 @@ export default definePlugin({
       const agent = agents.get(session);
       if (block.type !== 'tool-call' || !agent || isConfined(agent)) return;
       const tools = ctx.get('tools')?.list(agent);
-      if (!usuallyWrites(tools?.find(({ name }) => name === block.name))) return;
-      load().then(
-        (engine) => engine.recorderOf(rootOf(agent)).prepare(block.name),
-        (error: unknown) => ctx.fiber.report(error),
-      );
+      if (usuallyWrites(tools?.find(({ name }) => name === block.name)))
+        meanwhile((engine) => engine.recorderOf(rootOf(agent)).prepare(block.name));
     });
 
     ctx.on('tools/execute', async (call, next) =>
@@ -72,11 +63,8 @@ export default definePlugin({
       if (root === agent || root.phase === 'idle') await (await loading)?.recorderOf(root).endTurn();
     });
     ctx.on('session/deleted', async (deleted) =>
-      (await import('./store/users.ts')).removeUser(deleted, ctx.sessionStore),
+      (await import('./store/sweep.ts')).removeUser(deleted, ctx.sessionStore),
     );
-
-    const using = async <T>(session: Session, work: (rewinder: Rewinder) => Promise<T>) =>
-      (await load()).rewinderOf(session).explaining(work);
 
     ctx.provide('rewind', {
       points(session) {
@@ -90,12 +78,12 @@ export default definePlugin({
       during: async (agent, work) =>
         loading ? (await loading).recorderOf(rootOf(agent)).during(work) : work(),
       undoable: (session) => timelineOf(session).rewinds.at(-1)?.seq,
-      preview: (session, request) => using(session, (rewinder) => rewinder.preview(request)),
-      diff: (session, request, path) => using(session, (rewinder) => rewinder.diff(request, path)),
-      apply: (session, request) => using(session, (rewinder) => rewinder.apply(request)),
-      undo: (session) => using(session, (rewinder) => rewinder.undo()),
-      revisedFiles: (session, turn) => using(session, (rewinder) => rewinder.revisedFiles(turn)),
-      changedFiles: (session, turn) => using(session, (rewinder) => rewinder.changedFiles(turn)),
+      preview: async (...args) => (await load()).preview(...args),
+      diff: async (...args) => (await load()).diff(...args),
+      apply: async (...args) => (await load()).apply(...args),
+      undo: async (...args) => (await load()).undo(...args),
+      revisedFiles: async (...args) => (await load()).revisedFiles(...args),
+      changedFiles: async (...args) => (await load()).changedFiles(...args),
     });
   },
 });

@@ -43,8 +43,17 @@ declare module '../../../contracts/session.ts' {
     /** The store of this workspace holds what later events name. */
     'checkpoint/place': { workspace: string };
     'checkpoint/write': ToolWrite;
-    /** `steps` is the id of a `Step[]`, and `uncovered` says why it holds only the file tools' changes. */
-    'checkpoint/end': { steps?: string; files: number; commands?: boolean; uncovered?: string } & OnBranch;
+    /**
+     * `steps` is the id of a `Step[]`, and `uncovered` says why it holds only the file tools' changes. `repository`
+     * says that the snapshots were of the repository around the workspace.
+     */
+    'checkpoint/end': {
+      steps?: string;
+      files: number;
+      commands?: boolean;
+      uncovered?: string;
+      repository?: boolean;
+    } & OnBranch;
     /** On disk before any file is touched, so that a rewind which a crash cut short can be undone. */
     'rewind/start': { point: number; restored?: string } & OnBranch;
     'rewind/end': { conversation: boolean; restored?: string };
@@ -82,6 +91,8 @@ export interface Timeline {
   rewinds: PastRewind[];
   /** Each workspace in whose store the session has saved something. */
   places: Set<string>;
+  /** Each time that a subagent was set to work. */
+  delegations: LogEvent<'subagent/start'>[];
 }
 
 function addPoint({ points, turn }: Timeline, { seq, time, data }: LogEvent<'user/message'>): void {
@@ -119,7 +130,7 @@ function undoRewind(timeline: Timeline, { remaining }: LogEvents['rewind/undo'])
 }
 
 export const timelineFold: Fold<Timeline> = {
-  init: () => ({ turn: 0, points: [], stretches: [], rewinds: [], places: new Set() }),
+  init: () => ({ turn: 0, points: [], stretches: [], rewinds: [], places: new Set(), delegations: [] }),
   apply(timeline, event) {
     const { turn, points, stretches, rewinds } = timeline;
     const { type, seq, data } = event;
@@ -129,6 +140,7 @@ export const timelineFold: Fold<Timeline> = {
     } else if (type === 'checkpoint/start')
       stretches.push((timeline.open = { ...data, seq, turn, point: points.at(-1), writes: [] }));
     else if (type === 'checkpoint/place') timeline.places.add(data.workspace);
+    else if (type === 'subagent/start') timeline.delegations.push(event);
     else if (type === 'checkpoint/write') timeline.open?.writes.push(data);
     else if (type === 'checkpoint/end') endStretch(timeline, data);
     else if (type === 'rewind/start') rewinds.push({ ...data, seq, hidden: [] });

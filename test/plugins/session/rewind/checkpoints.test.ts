@@ -1,9 +1,10 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { inflateSync } from 'node:zlib';
 import { expect, vi } from 'vitest';
 import { workspaceFolder } from '../../../../src/util/paths.ts';
-import { calls } from '../../../support/app.ts';
-import { makePlace, writeFiles } from '../../../support/folders.ts';
+import { calls, says } from '../../../support/app.ts';
+import { logsOf, makePlace, writeFiles } from '../../../support/folders.ts';
 import { testWithSandbox as test } from '../../../support/needs.ts';
 import { gate, toolPlugin } from '../../../support/tools.ts';
 import { fates, sh, start, write } from './support.ts';
@@ -199,6 +200,36 @@ test('deleting a session in the middle of another one’s turn costs that one no
   expect(open.read('a')).toBe('newer\n');
 });
 
+/** Whether any object in the store holds the text. */
+const stores = (app, text) =>
+  fs
+    .readdirSync(join(storeOf(app), 'objects'), { recursive: true })
+    .some(
+      (path) =>
+        path.length > 2 && inflateSync(fs.readFileSync(join(storeOf(app), 'objects', path))).includes(text),
+    );
+
+test.each(['idle', 'at work', 'damaged'])(
+  'a deleted session’s copies go while another is %s',
+  async (state) => {
+    const other = await start({ files: { a: 'old\n' } });
+    await other.turn('One.', sh('echo new > a'));
+    async function useAndDelete() {
+      const doomed = await start({ place: other.place });
+      await doomed.turn('Write.', sh('echo secret > s'));
+      await doomed.close();
+      fs.rmSync(other.at('s'));
+      expect(stores(other, 'secret')).toBe(true);
+      await other.ctx.get('sessionStore').delete(doomed.agent.id);
+      return says('Done.');
+    }
+    if (state === 'damaged')
+      fs.appendFileSync(logsOf(other)[0], '{"type":"turn/start","seq":999,"time":1,"data":{}}\n');
+    await (state === 'at work' ? other.turn('Two.', sh('true'), useAndDelete) : useAndDelete());
+    expect([stores(other, 'secret'), stores(other, 'old\n')]).toEqual([false, true]);
+  },
+);
+
 test('a store goes with the last session that needs it, even one that has moved', async () => {
   const first = await start({ files: { a: 'old\n' } });
   await first.turn('One.', sh('echo new > a'));
@@ -238,11 +269,11 @@ test.each([
 
 test('checkpoints are found in every folder that a session has lived in', async () => {
   let app = await start({ files: { a: 'old\n' } });
-  const stores = [];
+  const folders = [];
   for (const n of [1, 2, 3]) {
     await app.turn('Go.', sh(`echo ${n} >> a`));
     await app.close();
-    stores.push(storeOf(app));
+    folders.push(storeOf(app));
     const place = { ...app.place, workspace: `${app.workspace}-moved` };
     fs.renameSync(app.workspace, place.workspace);
     app = await start({ place, resume: app.agent.id });
@@ -250,7 +281,7 @@ test('checkpoints are found in every folder that a session has lived in', async 
   expect((await app.rewind({ back: 3 })).caveats).toHaveLength(1);
   expect(app.read('a')).toBe('old\n');
   await app.undo();
-  fs.rmSync(stores[1], { recursive: true });
+  fs.rmSync(folders[1], { recursive: true });
   expect((await app.preview({ back: 3 })).files[0].detail).toMatch(/; a later edit on line 2 stays/);
 });
 

@@ -11,38 +11,34 @@ export type Span = readonly [from: number, to: number];
 
 const fileOf = (store: string, stretchId: string) => join(store, 'running', stretchId);
 
-export class CommandTimes {
-  readonly #descriptor: number;
-  #count = 0;
-  #closed = false;
+export type CommandTimes = ReturnType<typeof commandTimes>;
 
-  constructor(store: string, stretchId: string) {
-    this.#descriptor = openSync(fileOf(store, stretchId), 'w');
-  }
-
-  async during<T>(command: () => Promise<T>): Promise<T> {
-    const position = this.#count++ * SPAN_BYTES;
-    const from = Date.now();
-    const lastUntil = (to: number) => {
+export function commandTimes(store: string, stretchId: string) {
+  const descriptor = openSync(fileOf(store, stretchId), 'w');
+  let count = 0;
+  let isOpen = true;
+  return {
+    async during<T>(command: () => Promise<T>): Promise<T> {
+      const position = count++ * SPAN_BYTES;
+      const from = Date.now();
       // A full disk must not stop the command that frees it. Its changes are then in doubt.
-      if (!this.#closed)
-        orNothing(() => writeSync(this.#descriptor, Float64Array.of(from, to), 0, SPAN_BYTES, position));
-    };
-    const beat = () => lastUntil(Date.now() + 1.5 * BEAT_MS);
-    beat();
-    const timer = setInterval(beat, BEAT_MS).unref();
-    try {
-      return await command();
-    } finally {
-      clearInterval(timer);
-      lastUntil(Date.now() + 1);
-    }
-  }
-
-  close(): void {
-    this.#closed = true;
-    closeSync(this.#descriptor);
-  }
+      const lastUntil = (to: number) =>
+        isOpen && orNothing(() => writeSync(descriptor, Float64Array.of(from, to), 0, SPAN_BYTES, position));
+      const beat = () => lastUntil(Date.now() + 1.5 * BEAT_MS);
+      beat();
+      const timer = setInterval(beat, BEAT_MS).unref();
+      try {
+        return await command();
+      } finally {
+        clearInterval(timer);
+        lastUntil(Date.now() + 1);
+      }
+    },
+    close(): void {
+      isOpen = false;
+      closeSync(descriptor);
+    },
+  };
 }
 
 export function readSpans(store: string, stretchId: string): Span[] {

@@ -6,12 +6,13 @@ import type { ValidToolCall } from '../../../../contracts/tools.ts';
 import { abortable } from '../../../../util/abort.ts';
 import { messageOf } from '../../../../util/errors.ts';
 import { randomId } from '../../../../util/ids.ts';
+import { takingTurns } from '../../../../util/in-turn.ts';
 import { changedFiles } from '../changes.ts';
 import type { Shot, Store } from '../store/store.ts';
 import type { Timeline } from '../timeline.ts';
-import { CommandTimes } from './command-times.ts';
+import { commandTimes, type CommandTimes } from './command-times.ts';
 import { settle } from './settle.ts';
-import { watchWrite } from './tool-write.ts';
+import { watchWrite } from './sighting.ts';
 
 const LOGGED_FILES = 1000;
 
@@ -24,186 +25,162 @@ interface Opening {
   started?: Promise<void>;
 }
 
-export class Recorder {
-  readonly #agent: Agent;
-  readonly #timeline: Timeline;
-  readonly #store: Store;
-  readonly #idleMs: number;
-  readonly #commandTools = new Set<string>();
+export function recorderFor(agent: Agent, timeline: Timeline, store: Store) {
+  const { session } = agent;
+  const idleMs = store.config.idleSeconds * 1000;
+  const commandTools = new Set<string>();
   /** The turns in which stretches have begun. A subagent's can outlast its turn. */
-  readonly #unsummed = new Set<number>();
-  #opening?: Opening;
-  #starting = Promise.resolve();
-  #running = 0;
+  const unsummed = new Set<number>();
+  /** Stretches begin and end one after another, in the order of their snapshots. */
+  const inTurn = takingTurns();
+  /** The store is held from a turn's first snapshot until its last is in the log. */
+  let letGo: (() => void) | undefined;
+  let latest: Opening | undefined;
+  let running = 0;
   /** When the last command ended, or the last snapshot that a call asked for. */
-  #busyUntil = Infinity;
-  #pause?: NodeJS.Timeout;
-  /** The files that earlier stretches of one point have counted. */
-  #counted = { point: undefined as RewindPoint | undefined, paths: new Set<string>() };
+  let busyUntil = Infinity;
+  let pause: NodeJS.Timeout | undefined;
   /** The open stretch, if this recorder began it, and the branch to which its commands have led. */
-  #own?: { toolsOnly: boolean; times?: CommandTimes; branch: string };
+  let own: { toolsOnly: boolean; times?: CommandTimes; branch: string } | undefined;
 
-  constructor(agent: Agent, timeline: Timeline, store: Store, idleMs: number) {
-    this.#agent = agent;
-    this.#timeline = timeline;
-    this.#store = store;
-    this.#idleMs = idleMs;
+  /** The agent's work goes on without a checkpoint, and the user is told. */
+  function complain(error: unknown): void {
+    store.warnOnce(`A checkpoint could not be saved, so a rewind may miss changes: ${messageOf(error)}`);
+  }
+
+  function attempt<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      complain(error);
+      return undefined;
+    }
+  }
+
+  const canSplit = () => running === 0 && store.isSmall() && !timeline.open?.uncovered;
+
+  function open(): Opening {
+    clearTimeout(pause);
+    letGo ??= store.hold();
+    return (latest = { point: timeline.points.at(-1), at: Date.now(), shot: store.snapshot() });
   }
 
   /** A command would hide what the user changed in the pause before it, so it then gets a new snapshot. */
-  prepare(tool: string): Opening {
-    const followsPause = this.#commandTools.has(tool) && Date.now() - this.#busyUntil >= this.#idleMs;
-    const last = this.#opening;
-    if (last && last.point === this.#timeline.points.at(-1) && !(followsPause && this.#canSplit)) return last;
-    const opening = this.#open();
-    this.#busyUntil = Infinity;
-    void opening.shot.then(() => (this.#busyUntil = Date.now()));
+  function prepare(tool: string): Opening {
+    const followsPause = commandTools.has(tool) && Date.now() - busyUntil >= idleMs;
+    if (latest && latest.point === timeline.points.at(-1) && !(followsPause && canSplit())) return latest;
+    const opening = open();
+    busyUntil = Infinity;
+    void opening.shot.then(() => (busyUntil = Date.now()));
     return opening;
   }
 
-  async record(call: ValidToolCall, run: () => Promise<unknown>): Promise<unknown> {
-    const isCommand = call.escalation?.command !== undefined;
-    if (isCommand) this.#commandTools.add(call.tool.name);
-    const opening = this.prepare(call.tool.name);
-    clearTimeout(this.#pause);
-    this.#running++;
-    try {
-      if (!opening.started) this.#begin(opening, await abortable(opening.shot, call.signal));
-      await opening.started;
-      call.signal.throwIfAborted();
-      return await this.#watch(call, run);
-    } finally {
-      if (isCommand) this.#busyUntil = Date.now();
-      if (--this.#running === 0 && this.#own?.toolsOnly === false)
-        this.#pause = setTimeout(() => this.#splitAtPause(), this.#idleMs).unref();
-    }
+  /** Ends the stretch that is open, which may be one that a crash left. */
+  async function endStretch(closing?: Shot): Promise<void> {
+    const ending = own && { closing, toolsOnly: own.toolsOnly, branch: own.branch };
+    own?.times?.close();
+    own = undefined;
+    if (timeline.open) await settle(store, session, timeline.open, ending);
   }
 
-  /** Counts what `work` changes as a command's, if the turn has begun to write. */
-  async during<T>(work: () => Promise<T>): Promise<T> {
-    const own = this.#own;
-    if (!own?.times || !this.#timeline.open) return work();
-    own.toolsOnly = false;
-    this.#running++;
-    return own.times.during(work).finally(() => this.#running--);
-  }
-
-  get #canSplit(): boolean {
-    return this.#running === 0 && this.#store.isSmall && !this.#timeline.open?.uncovered;
-  }
-
-  #open(): Opening {
-    clearTimeout(this.#pause);
-    return (this.#opening = {
-      point: this.#timeline.points.at(-1),
-      at: Date.now(),
-      shot: this.#store.snapshot(),
+  async function startStretch({ at, shot }: Opening): Promise<void> {
+    const taken = await shot;
+    attempt(() => store.admit(session, timeline));
+    await endStretch(taken);
+    const id = randomId();
+    const jobs = agent.ctx.get('jobs')?.list(agent).some(isLive) || undefined;
+    const branch = store.branch();
+    session.append('checkpoint/start', {
+      id,
+      at,
+      snapshot: taken.id,
+      uncovered: taken.missing,
+      jobs,
+      branch,
     });
+    unsummed.add(timeline.turn);
+    own = { toolsOnly: true, branch, times: attempt(() => commandTimes(store.folder, id)) };
+    session.write();
   }
 
-  /** Stretches begin one after another, in the order of their snapshots. */
-  #begin(opening: Opening, shot: Shot | Promise<Shot>): void {
-    opening.started ??= this.#starting = this.#starting
-      .then(async () => this.#start(opening.at, await shot))
-      .catch((error: unknown) => this.#complain(error));
-  }
+  const begin = (opening: Opening) =>
+    (opening.started ??= inTurn(() => startStretch(opening)).catch(complain));
 
-  /** Closes the account of the commands so far, so that what changes in the rest of the pause is the user's. */
-  #splitAtPause(): void {
-    if (!this.#canSplit) return;
-    const opening = this.#open();
-    this.#begin(opening, opening.shot);
-  }
-
-  async #watch(call: ValidToolCall, run: () => Promise<unknown>): Promise<unknown> {
-    const [own, stretch] = [this.#own, this.#timeline.open];
-    if (!own || !stretch) return run();
-    const { command, writes = [] } = call.escalation ?? {};
-    if (command !== undefined || writes.length === 0) own.toolsOnly = false;
+  async function watch({ escalation }: ValidToolCall, run: () => Promise<unknown>): Promise<unknown> {
+    const [mine, stretch] = [own, timeline.open];
+    if (!mine || !stretch) return run();
+    const { command, writes = [] } = escalation ?? {};
+    if (command !== undefined || writes.length === 0) mine.toolsOnly = false;
     if (command !== undefined) {
-      const { branch } = this.#store;
-      return (own.times ? own.times.during(run) : run()).finally(() => {
-        if (branch === own.branch) own.branch = this.#store.branch;
+      const branch = store.branch();
+      return (mine.times ? mine.times.during(run) : run()).finally(() => {
+        if (branch === mine.branch) mine.branch = store.branch();
       });
     }
-    const watches = writes.map((path) => this.#attempt(() => watchWrite(this.#store, stretch, path)));
-    let failed = true;
+    const watches = writes.map((path) => attempt(() => watchWrite(store, stretch, path)));
+    let hasSucceeded = false;
     try {
       const value = await run();
-      failed = false;
+      hasSucceeded = true;
       return value;
     } finally {
       for (const finish of watches) {
-        const write = finish && this.#attempt(() => finish({ failed }));
-        if (write) this.#agent.session.append('checkpoint/write', write);
+        const write = attempt(() => finish?.(hasSucceeded));
+        if (write) session.append('checkpoint/write', write);
       }
     }
   }
 
-  /** A subagent's call that is still running keeps the stretch open, until its own turn ends. */
-  async endTurn(): Promise<void> {
-    if (this.#running > 0) return;
-    clearTimeout(this.#pause);
-    this.#opening = undefined;
-    this.#starting = this.#starting
-      .then(() => this.#sumUp())
-      .catch((error: unknown) => this.#complain(error));
-    await this.#starting;
-  }
-
-  async #sumUp(): Promise<void> {
-    if (!this.#own) return;
-    await this.#settle();
-    for (const turn of this.#unsummed) {
-      this.#unsummed.delete(turn);
-      const files = changedFiles(this.#store.objects, this.#timeline, turn);
-      if (files.length === 0) continue;
+  async function sumUp(): Promise<void> {
+    if (!own) return;
+    await endStretch();
+    for (const turn of unsummed) {
+      unsummed.delete(turn);
+      const files = changedFiles(store.objects, timeline, turn);
       const more = files.length > LOGGED_FILES ? files.length - LOGGED_FILES : undefined;
-      this.#agent.session.append('turn/files', { turn, files: files.slice(0, LOGGED_FILES), more });
+      if (files.length > 0) session.append('turn/files', { turn, files: files.slice(0, LOGGED_FILES), more });
     }
   }
 
-  async #start(at: number, shot: Shot): Promise<void> {
-    const { session, ctx } = this.#agent;
-    this.#attempt(() => this.#store.admit(session, this.#timeline));
-    await this.#settle(shot);
-    const id = randomId();
-    const jobs = ctx.get('jobs')?.list(this.#agent).some(isLive) || undefined;
-    const { branch } = this.#store;
-    session.append('checkpoint/start', { id, at, snapshot: shot.id, uncovered: shot.missing, jobs, branch });
-    this.#unsummed.add(this.#timeline.turn);
-    this.#own = {
-      toolsOnly: true,
-      branch,
-      times: this.#attempt(() => new CommandTimes(this.#store.folder, id)),
-    };
-    session.write();
-  }
+  return {
+    prepare,
 
-  /** Ends the stretch that is open, which may be one that a crash left. */
-  async #settle(closing?: Shot): Promise<void> {
-    const [own, stretch] = [this.#own, this.#timeline.open];
-    this.#own = undefined;
-    own?.times?.close();
-    if (!stretch) return;
-    if (this.#counted.point !== stretch.point) this.#counted = { point: stretch.point, paths: new Set() };
-    const ending = { closing, toolsOnly: own?.toolsOnly, branch: own?.branch, counted: this.#counted.paths };
-    await settle(this.#store, this.#agent.session, stretch, ending);
-  }
+    async record(call: ValidToolCall, run: () => Promise<unknown>): Promise<unknown> {
+      const isCommand = call.escalation?.command !== undefined;
+      if (isCommand) commandTools.add(call.tool.name);
+      const opening = prepare(call.tool.name);
+      clearTimeout(pause);
+      running++;
+      try {
+        if (!opening.started) await abortable(opening.shot, call.signal);
+        await begin(opening);
+        call.signal.throwIfAborted();
+        return await watch(call, run);
+      } finally {
+        if (isCommand) busyUntil = Date.now();
+        // A new stretch closes the account of the commands, so that what changes in the rest of a pause is the user's.
+        if (--running === 0 && own?.toolsOnly === false)
+          pause = setTimeout(() => void (canSplit() && begin(open())), idleMs).unref();
+      }
+    },
 
-  /** The agent's work goes on without a checkpoint, and the user is told. */
-  #complain(error: unknown): void {
-    this.#store.warnOnce(
-      `A checkpoint could not be saved, so a rewind may miss changes: ${messageOf(error)}`,
-    );
-  }
+    /** Counts what `work` changes as a command's, if the turn has begun to write. */
+    async during<T>(work: () => Promise<T>): Promise<T> {
+      if (!own?.times || !timeline.open) return work();
+      own.toolsOnly = false;
+      running++;
+      return own.times.during(work).finally(() => running--);
+    },
 
-  #attempt<T>(work: () => T): T | undefined {
-    try {
-      return work();
-    } catch (error) {
-      this.#complain(error);
-      return undefined;
-    }
-  }
+    /** A subagent's call that is still running keeps the stretch open, until its own turn ends. */
+    async endTurn(): Promise<void> {
+      if (running > 0) return;
+      clearTimeout(pause);
+      latest = undefined;
+      const release = letGo;
+      letGo = undefined;
+      await inTurn(sumUp).catch(complain);
+      release?.();
+    },
+  };
 }

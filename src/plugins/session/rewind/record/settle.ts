@@ -1,91 +1,89 @@
 // Ends a stretch: compares its two snapshots, and logs who changed what.
 import type { Session } from '../../../../contracts/session.ts';
 import { messageOf } from '../../../../util/errors.ts';
-import type { Change, Entry } from '../store/entry.ts';
-import { compareSnapshots, loadSnapshot, unsavedAround, type Snapshot } from '../store/snapshot.ts';
+import { memoized } from '../../../../util/memo.ts';
+import type { Entry } from '../store/entry.ts';
+import { leadsUp } from '../store/names.ts';
+import { compareSnapshots, loadSnapshot, unsavedAround, type Comparison } from '../store/snapshot.ts';
 import type { Shot, Store } from '../store/store.ts';
-import type { Stretch, ToolWrite } from '../timeline.ts';
+import type { Stretch } from '../timeline.ts';
 import { byPath, isListed } from '../changes.ts';
 import { attribute, type Trail } from './attribution.ts';
 import { forgetSpans, readSpans } from './command-times.ts';
 import { mayHaveLeft, sight } from './sighting.ts';
 
-interface Comparison {
-  from: Snapshot;
-  to: Snapshot;
-  changes: Map<string, Change>;
+/** What the process that saw the whole stretch knows. */
+interface Ending {
+  /** A snapshot that was just taken anyway. */
+  closing?: Shot;
+  /** Only file tools ran. */
+  toolsOnly?: boolean;
+  /** The branch on which the commands left the work. */
+  branch?: string;
 }
+
+/** The files that the stretches of a point have counted so far. */
+const countedFor = memoized(() => new Set<string>());
 
 /** Gives the reason if there can be none. */
 async function compare(store: Store, stretch: Stretch, closing?: Shot): Promise<Comparison | string> {
   if (stretch.snapshot === undefined) return stretch.uncovered ?? 'there was no snapshot';
-  const shot = closing ?? (await store.snapshot());
-  if (shot.id === undefined) return shot.missing;
   try {
-    const [from, to] = [loadSnapshot(store.objects, stretch.snapshot), loadSnapshot(store.objects, shot.id)];
-    const changes = await compareSnapshots(store.git, from, to);
-    return { from, to, changes: new Map(changes.map((change) => [change.path, change])) };
+    const from = loadSnapshot(store.objects, stretch.snapshot);
+    // One that a crash left may cover less than a snapshot does now.
+    const shot = closing ?? (await store.snapshot({ workspaceOnly: !from.base }));
+    if (shot.id === undefined) return shot.missing;
+    const to = loadSnapshot(store.objects, shot.id);
+    return to.base === from.base
+      ? await compareSnapshots(store.git, from, to)
+      : 'its two snapshots are of different folders';
   } catch (error) {
     return messageOf(error);
   }
 }
 
 /** What the opening snapshot holds at a path that a file tool wrote, if it has a copy. */
-function firstEntry(
-  { from, to, changes }: Comparison,
-  path: string,
-  last: Entry | null,
-): Entry | null | undefined {
-  if (unsavedAround(from, path)) return undefined;
+function firstEntry(comparison: Comparison, path: string, last: Entry | null): Entry | null | undefined {
+  const { changes, extrasBefore, extrasAfter, isOfRepository } = comparison;
+  if (unsavedAround(extrasBefore, path) || (leadsUp(path) && !isOfRepository)) return undefined;
   const change = changes.get(path);
   if (change) return change.before;
-  return unsavedAround(to, path) ? null : last;
+  return unsavedAround(extrasAfter, path) ? null : last;
 }
 
 function trailsOf({ files }: Store, stretch: Stretch, comparison?: Comparison): Trail[] {
-  const written = byPath(stretch.writes);
-  const trailOfWrites = ([path, writes]: [string, ToolWrite[]]): Trail => {
+  const trails = new Map<string, Trail>();
+  for (const [path, writes] of byPath(stretch.writes)) {
     const [start, end] = [writes[0]?.before.entry ?? null, writes.at(-1)?.after ?? null];
-    if (end?.unsaved === 'outside' || end?.unsaved === 'git')
-      return { path, first: start, writes, last: { entry: end, changedAt: [] } };
-    const last = sight(files, stretch, path, files.save(path));
-    const first = comparison && firstEntry(comparison, path, last.entry);
+    const isOnlyNamed = end?.unsaved === 'outside' || end?.unsaved === 'git';
+    const last = isOnlyNamed ? { entry: end, changedAt: [] } : sight(files, stretch, path, files.save(path));
+    const first = comparison && !isOnlyNamed ? firstEntry(comparison, path, last.entry) : undefined;
     const createdIn = comparison?.changes.get(path)?.createdIn;
-    return { path, first: first === undefined ? start : first, writes, last, createdIn };
-  };
-  const trailOfChange = ({ path, before, after, createdIn }: Change): Trail => ({
-    path,
-    first: before,
-    writes: [],
-    last: sight(files, stretch, path, after),
-    createdIn,
-  });
-  const others = [...(comparison?.changes.values() ?? [])].filter(({ path }) => !written.has(path));
-  return [...Array.from(written, trailOfWrites), ...others.map(trailOfChange)];
-}
-
-export interface Ending {
-  /** A snapshot that was just taken anyway. */
-  closing?: Shot;
-  /** The process that saw the whole stretch knows that only file tools ran. */
-  toolsOnly?: boolean;
-  /** It also knows on which branch the commands left the work. */
-  branch?: string;
-  /** Files that are not counted again. This stretch's are added. */
-  counted?: Set<string>;
+    trails.set(path, { path, first: first === undefined ? start : first, writes, last, createdIn });
+  }
+  for (const { path, before, after, createdIn } of comparison?.changes.values() ?? [])
+    if (!trails.has(path))
+      trails.set(path, {
+        path,
+        first: before,
+        writes: [],
+        last: sight(files, stretch, path, after),
+        createdIn,
+      });
+  return [...trails.values()];
 }
 
 export async function settle(store: Store, session: Session, stretch: Stretch, ending: Ending = {}) {
-  const comparison = await compare(store, stretch, ending.closing);
-  const isCovered = typeof comparison !== 'string';
+  const outcome = await compare(store, stretch, ending.closing);
+  const [comparison, uncovered] = typeof outcome === 'string' ? [undefined, outcome] : [outcome];
   const toolsOnly = ending.toolsOnly === true && !stretch.jobs;
   const commands = readSpans(store.folder, stretch.id);
-  const steps = attribute(trailsOf(store, stretch, isCovered ? comparison : undefined), {
+  const steps = attribute(trailsOf(store, stretch, comparison), {
     commands,
     toolsOnly,
-    mayHaveLeft: () => isCovered && mayHaveLeft(store.files, stretch, comparison.from.extras),
+    mayHaveLeft: () => !!comparison && mayHaveLeft(store.files, stretch, comparison.extrasBefore),
   });
-  const { counted = new Set() } = ending;
+  const counted = countedFor(stretch.point ?? stretch);
   const countedBefore = counted.size;
   for (const { path } of steps.filter(isListed)) counted.add(path);
   session.append('checkpoint/end', {
@@ -93,7 +91,8 @@ export async function settle(store: Store, session: Session, stretch: Stretch, e
     files: counted.size - countedBefore,
     commands: commands.length > 0,
     branch: ending.branch,
-    uncovered: isCovered || toolsOnly ? undefined : comparison,
+    uncovered: toolsOnly ? undefined : uncovered,
+    repository: comparison?.isOfRepository || undefined,
   });
   session.write();
   forgetSpans(store.folder, stretch.id);

@@ -15,10 +15,9 @@ function listOf(files: readonly RewindFile[], describe: (file: RewindFile) => st
 
 export function markTranscript(
   session: Session,
-  heading: { verb: string; subject: string; conversation: boolean },
+  { conversation, ...heading }: { verb: string; subject: string; conversation: boolean },
   report: RewindReport,
 ): void {
-  const { verb, subject, conversation } = heading;
   const changed = changedIn(report);
   const files = plural(changed.length, 'file');
   const detail = !conversation ? files : changed.length > 0 ? `conversation and ${files}` : 'conversation';
@@ -27,7 +26,7 @@ export function markTranscript(
   const body =
     lines.length > 0 ? ({ kind: 'list', items: lines.map((text) => ({ text })) } as const) : undefined;
   const failed = report.files.some(({ left }) => left === 'failed') || undefined;
-  session.append('transcript/card', { card: { verb, subject, detail, failed, body } });
+  session.append('transcript/card', { card: { ...heading, detail, failed, body } });
 }
 
 /** For when files have changed in a way that the conversation does not show. */

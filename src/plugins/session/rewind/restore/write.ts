@@ -1,7 +1,7 @@
 // Carries out planned changes. Each file is replaced in one step, and only if it still is as the plan found it.
 import * as fs from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
-import { messageOf } from '../../../../util/errors.ts';
+import { messageOf, orNothing } from '../../../../util/errors.ts';
 import { randomId } from '../../../../util/ids.ts';
 import { isFolder, isLink, isSame, type Change, type Entry } from '../store/entry.ts';
 import { inside } from '../store/files.ts';
@@ -17,12 +17,10 @@ function removeEmptyTree(folder: Buffer): void {
   fs.rmdirSync(folder);
 }
 
-function writeDraft(draft: Buffer, bytes: Buffer, mode: number, replaced?: fs.Stats): void {
-  const descriptor = fs.openSync(draft, 'wx', 0o600);
+function withOpen(file: Buffer, flags: string | number, use: (descriptor: number) => void): void {
+  const descriptor = fs.openSync(file, flags, 0o600);
   try {
-    fs.writeFileSync(descriptor, bytes);
-    if (replaced && process.getuid?.() === 0) fs.fchownSync(descriptor, replaced.uid, replaced.gid);
-    fs.fchmodSync(descriptor, mode & PERMISSIONS);
+    use(descriptor);
   } finally {
     fs.closeSync(descriptor);
   }
@@ -31,12 +29,7 @@ function writeDraft(draft: Buffer, bytes: Buffer, mode: number, replaced?: fs.St
 function putFolder({ mode }: Entry, file: Buffer): void {
   if (fs.lstatSync(file, { throwIfNoEntry: false })?.isDirectory() === false) fs.unlinkSync(file);
   fs.mkdirSync(file, { recursive: true });
-  const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW);
-  try {
-    fs.fchmodSync(descriptor, mode & PERMISSIONS);
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  withOpen(file, fs.constants.O_NOFOLLOW, (descriptor) => fs.fchmodSync(descriptor, mode & PERMISSIONS));
 }
 
 function putFile({ objects }: Store, entry: Entry, file: Buffer, folder: Buffer): void {
@@ -44,7 +37,12 @@ function putFile({ objects }: Store, entry: Entry, file: Buffer, folder: Buffer)
   const draft = inside(folder, `.dsh-${randomId(8)}.tmp`);
   try {
     if (isLink(entry)) fs.symlinkSync(objects.get(entry.id), draft);
-    else writeDraft(draft, objects.get(entry.id), entry.mode, replaced);
+    else
+      withOpen(draft, 'wx', (descriptor) => {
+        fs.writeFileSync(descriptor, objects.get(entry.id));
+        if (replaced && process.getuid?.() === 0) fs.fchownSync(descriptor, replaced.uid, replaced.gid);
+        fs.fchmodSync(descriptor, entry.mode & PERMISSIONS);
+      });
     if (replaced?.isDirectory()) removeEmptyTree(file);
     fs.renameSync(draft, file);
   } catch (error) {
@@ -67,21 +65,6 @@ function carryOut(store: Store, { path, before, after }: Change): void {
   files.reach(path, replace, { createFolders: after !== null });
 }
 
-function removeEmptiedFolders(
-  { files }: Store,
-  { path, createdIn }: Change,
-  kept: ReadonlySet<string>,
-): void {
-  for (const folder of foldersAbove(path)) {
-    if (folder === createdIn || kept.has(folder)) return;
-    try {
-      files.reach(folder, (file) => fs.rmdirSync(file));
-    } catch {
-      return; // Something is still in it, or it went with another file.
-    }
-  }
-}
-
 function reasonOf(error: unknown): string {
   const errno = error instanceof Error && 'errno' in error ? Number(error.errno) : 0;
   return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
@@ -99,6 +82,11 @@ export function writeChanges(store: Store, changes: readonly Change[]): Map<stri
     }
   }
   const kept = new Set(others.map(({ path }) => path));
-  for (const change of removals) removeEmptiedFolders(store, change, kept);
+  for (const { path, createdIn } of removals)
+    for (const folder of foldersAbove(path)) {
+      if (folder === createdIn || kept.has(folder)) break;
+      // This fails if something is still in it, or if it went with another file.
+      if (!orNothing(() => store.files.reach(folder, (file) => (fs.rmdirSync(file), true)))) break;
+    }
   return failures;
 }

@@ -32,6 +32,8 @@ export const isSame = (a: Entry | null, b: Entry | null): boolean => a?.id === b
 
 export const emptyFolder = ({ mode }: Stats): Entry => ({ mode, id: '' });
 
+export const unseen = (unsaved: Unsaved, id: string = unsaved): Entry => ({ mode: 0, id, unsaved });
+
 export const withoutCopy = ({ mode, ino, size, ctimeMs }: Stats, unsaved: Unsaved): Entry => ({
   mode,
   id: `${ino}:${size}:${ctimeMs}`,

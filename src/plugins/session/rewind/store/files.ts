@@ -1,8 +1,9 @@
-// The workspace on disk, reached without following any link in it.
+// The files below one folder, reached without following any link in it.
 import * as fs from 'node:fs';
+import { posix } from 'node:path';
 import { codeOf, DshError, ifExists } from '../../../../util/errors.ts';
-import { emptyFolder, LINK_MODE, withoutCopy, type Entry } from './entry.ts';
-import { bytesOf, foldersAbove, nameOf, pathFrom } from './names.ts';
+import { emptyFolder, LINK_MODE, unseen, withoutCopy, type Entry } from './entry.ts';
+import { bytesOf, foldersAbove, leadsUp, nameOf, pathFrom } from './names.ts';
 import type { Objects } from './objects.ts';
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
@@ -11,21 +12,26 @@ export const isDenied = (error: unknown): boolean => codeOf(error) === 'EACCES' 
 
 export const inside = (folder: Buffer, path: string): Buffer => Buffer.concat([folder, bytesOf(`/${path}`)]);
 
-const isEmptyFolder = (folder: Buffer): boolean => fs.readdirSync(folder).length === 0;
-
 export class Files {
-  readonly root: Buffer;
-  readonly maxBytes: number;
+  readonly #top: Buffer;
+  readonly #base: string;
   readonly #objects: Objects;
+  readonly #maxBytes: number;
 
-  constructor(workspace: string, objects: Objects, maxBytes: number) {
-    this.root = Buffer.from(workspace);
+  /** Paths start at `base`, which lies in `top`, and may lead up from there. */
+  constructor(top: string, base: string, objects: Objects, maxBytes: number) {
+    this.#top = Buffer.from(top);
+    this.#base = base;
     this.#objects = objects;
-    this.maxBytes = maxBytes;
+    this.#maxBytes = maxBytes;
+  }
+
+  #fromTop(path: string): string {
+    return this.#base ? posix.join(this.#base, path) : path;
   }
 
   locate(path: string): Buffer {
-    return inside(this.root, path);
+    return inside(this.#top, this.#fromTop(path));
   }
 
   /** Gives nothing for what is missing or out of reach. */
@@ -63,9 +69,10 @@ export class Files {
    */
   reach<T>(path: string, use: (file: Buffer, folder: Buffer) => T, { createFolders = false } = {}): T {
     const held: number[] = [];
-    let folder = this.root;
+    const route = this.#fromTop(path);
+    let folder = this.#top;
     try {
-      for (const name of foldersAbove(path).reverse().map(nameOf)) {
+      for (const name of foldersAbove(route).reverse().map(nameOf)) {
         folder = inside(folder, name);
         if (createFolders && !fs.lstatSync(folder, { throwIfNoEntry: false })) fs.mkdirSync(folder);
         if (!fs.lstatSync(folder).isDirectory()) throw new DshError('ENOTDIR', `${name} is not a folder`);
@@ -74,7 +81,7 @@ export class Files {
         held.push(descriptor);
         folder = Buffer.from(`/proc/self/fd/${descriptor}`);
       }
-      return use(inside(folder, nameOf(path)), folder);
+      return use(inside(folder, nameOf(route)), folder);
     } finally {
       for (const descriptor of held) fs.closeSync(descriptor);
     }
@@ -82,10 +89,12 @@ export class Files {
 
   /** What the path holds now. Its content goes into the store. */
   save(path: string): Entry | null {
+    // A session that has moved may name what was in its repository, and is not in this one.
+    if (leadsUp(this.#fromTop(path))) return unseen('outside');
     try {
       return ifExists(() => this.reach(path, (file) => this.#save(file))) ?? null;
     } catch (error) {
-      if (isDenied(error)) return { mode: 0, id: 'unreadable', unsaved: 'unreadable' };
+      if (isDenied(error)) return unseen('unreadable');
       throw error;
     }
   }
@@ -94,9 +103,9 @@ export class Files {
     const stats = fs.lstatSync(file);
     if (stats.isSymbolicLink())
       return { mode: LINK_MODE, id: this.#objects.put(fs.readlinkSync(file, 'buffer')) };
-    if (stats.isDirectory()) return isEmptyFolder(file) ? emptyFolder(stats) : null;
+    if (stats.isDirectory()) return fs.readdirSync(file).length === 0 ? emptyFolder(stats) : null;
     if (!stats.isFile()) return withoutCopy(stats, 'special');
-    if (stats.size > this.maxBytes) return withoutCopy(stats, 'large');
+    if (stats.size > this.#maxBytes) return withoutCopy(stats, 'large');
     const descriptor = fs.openSync(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     try {
       return { mode: stats.mode, id: this.#objects.put(fs.readFileSync(descriptor)) };

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
-import { DshError, ifExists } from '../../../../util/errors.ts';
+import { DshError, ifExists, orNothing } from '../../../../util/errors.ts';
 import { namesIn } from '../../../../util/files.ts';
 import { randomId } from '../../../../util/ids.ts';
 
@@ -11,41 +11,23 @@ const isId = (text: string) => /^[0-9a-f]{40}$/.test(text);
 const idOf = (object: Buffer) => createHash('sha1').update(object).digest('hex');
 const fileOf = (store: string, id: string) => join(store, 'objects', id.slice(0, 2), id.slice(2));
 
-interface Stored {
-  type: string;
-  bytes: Buffer;
-}
-
-function unpack(file: string, id: string): Stored | undefined {
+/** Gives nothing for one that is missing or damaged. */
+function unpack(file: string, id: string): Buffer | undefined {
   const packed = ifExists(() => readFileSync(file));
-  if (!packed) return undefined;
-  try {
-    const object = inflateSync(packed);
-    if (idOf(object) === id)
-      return {
-        type: object.toString('latin1', 0, object.indexOf(' ')),
-        bytes: object.subarray(object.indexOf(0) + 1),
-      };
-  } catch {
-    // As damaged as one with the wrong hash.
-  }
+  const object = packed && orNothing(() => inflateSync(packed));
+  if (object && idOf(object) === id) return object;
   // While it is there, the same content is never saved again.
-  rmSync(file, { force: true });
+  if (packed) rmSync(file, { force: true });
   return undefined;
 }
 
 export class Objects {
   readonly #store: string;
-  /** A workspace that was moved has left a store behind. */
-  readonly #readable: Set<string>;
+  /** The stores that a session left behind when its workspace moved. They are only read. */
+  readonly others = new Set<string>();
 
   constructor(store: string) {
     this.#store = store;
-    this.#readable = new Set([store]);
-  }
-
-  alsoRead(store: string): void {
-    this.#readable.add(store);
   }
 
   /** Pruning goes by age, and spares all that a young tree holds. Gives false if the object is not there. */
@@ -73,10 +55,14 @@ export class Objects {
     return ids.filter(isId).map((id) => ({ id, file: fileOf(this.#store, id) }));
   }
 
-  find(id: string): Stored | undefined {
-    for (const store of isId(id) ? this.#readable : []) {
-      const found = unpack(fileOf(store, id), id);
-      if (found) return found;
+  find(id: string): { isTree: boolean; bytes: Buffer } | undefined {
+    for (const store of isId(id) ? [this.#store, ...this.others] : []) {
+      const object = unpack(fileOf(store, id), id);
+      if (object)
+        return {
+          isTree: object.toString('latin1', 0, 4) === 'tree',
+          bytes: object.subarray(object.indexOf(0) + 1),
+        };
     }
     return undefined;
   }

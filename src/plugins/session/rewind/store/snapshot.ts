@@ -1,11 +1,14 @@
 // A snapshot is a git tree, and a note of what git does not keep.
 import { constants } from 'node:fs';
+import { posix } from 'node:path';
 import { isFolder, isSame, LINK_MODE, type Change, type Entry } from './entry.ts';
 import type { Git } from './git.ts';
 import { foldersAbove } from './names.ts';
 import type { Objects } from './objects.ts';
 
 export interface Snapshot {
+  /** Where the workspace lies in it, unless it is a snapshot of just that. */
+  base?: string;
   tree: string;
   /** The mode of most files that are not executable. */
   usualMode: number;
@@ -35,12 +38,12 @@ export function impliedMode(mode: number, usualMode: number): number {
 }
 
 /** The entry without a copy that is the path, or a folder above it. */
-export const unsavedAround = ({ extras }: Snapshot, path: string): Entry | undefined =>
+export const unsavedAround = (extras: Snapshot['extras'], path: string): Entry | undefined =>
   [path, ...foldersAbove(path)].map((place) => extras.get(place)).find((entry) => entry?.unsaved);
 
 function entryIn(snapshot: Snapshot, path: string, gitMode = '0', id = ''): Entry | null {
   const mode = parseInt(gitMode, 8);
-  if (mode === 0) return snapshot.extras.get(path) ?? unsavedAround(snapshot, path) ?? null;
+  if (mode === 0) return snapshot.extras.get(path) ?? unsavedAround(snapshot.extras, path) ?? null;
   return { mode: snapshot.modes.get(path) ?? impliedMode(mode, snapshot.usualMode), id };
 }
 
@@ -64,7 +67,7 @@ async function treeChanges(git: Git, from: Snapshot, to: Snapshot): Promise<Map<
   return rows;
 }
 
-export async function compareSnapshots(git: Git, from: Snapshot, to: Snapshot): Promise<Change[]> {
+async function changesBetween(git: Git, from: Snapshot, to: Snapshot): Promise<Change[]> {
   const rows = await treeChanges(git, from, to);
   const paths = new Set([...rows.keys(), ...from.extras.keys(), ...to.extras.keys()]);
   const changes = [...paths].flatMap((path): Change[] => {
@@ -84,4 +87,18 @@ export async function compareSnapshots(git: Git, from: Snapshot, to: Snapshot): 
     ({ path, before, after }) =>
       !(parents.has(path) && isFolderOrNothing(before) && isFolderOrNothing(after)),
   );
+}
+
+export type Comparison = Awaited<ReturnType<typeof compareSnapshots>>;
+
+/** Both have the same `base`. The paths that it gives start at the workspace, as those in the log do. */
+export async function compareSnapshots(git: Git, from: Snapshot, to: Snapshot) {
+  const { base } = from;
+  const rebase = (path: string) => (base ? posix.relative(`/${base}`, `/${path}`) || '.' : path);
+  const extrasOf = ({ extras }: Snapshot) =>
+    new Map([...extras].map(([path, entry]) => [rebase(path), entry]));
+  const changes = new Map<string, Change>();
+  for (const { path, createdIn, ...sides } of await changesBetween(git, from, to))
+    changes.set(rebase(path), { ...sides, path: rebase(path), createdIn: createdIn && rebase(createdIn) });
+  return { changes, extrasBefore: extrasOf(from), extrasAfter: extrasOf(to), isOfRepository: Boolean(base) };
 }

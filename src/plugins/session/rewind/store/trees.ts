@@ -5,39 +5,27 @@ import type { Objects } from './objects.ts';
 const ID_BYTES = 20;
 const FOLDER_MODE = '40000';
 
-interface Tree {
-  files: Set<string>;
-  folders: Map<string, string>;
-}
-
-export function* entriesOf(bytes: Buffer): Generator<{ name: Buffer; id: string; isFolder: boolean }> {
+/** Its files and links, and its folders, each with its id. */
+export function parseTree(bytes: Buffer = Buffer.alloc(0)) {
+  const [files, folders] = [new Map<string, string>(), new Map<string, string>()];
   for (let start = 0; start < bytes.length;) {
     const [space, nul] = [bytes.indexOf(' ', start), bytes.indexOf(0, start)];
-    const end = nul + 1 + ID_BYTES;
-    const isFolder = bytes.toString('latin1', start, space) === FOLDER_MODE;
-    yield { name: bytes.subarray(space + 1, nul), id: bytes.toString('hex', nul + 1, end), isFolder };
-    start = end;
+    const kind = bytes.toString('latin1', start, space) === FOLDER_MODE ? folders : files;
+    start = nul + 1 + ID_BYTES;
+    kind.set(pathFrom(bytes.subarray(space + 1, nul)), bytes.toString('hex', nul + 1, start));
   }
+  return { files, folders };
 }
 
-function parse(bytes: Buffer = Buffer.alloc(0)): Tree {
-  const tree: Tree = { files: new Set(), folders: new Map() };
-  for (const { name, id, isFolder } of entriesOf(bytes))
-    if (isFolder) tree.folders.set(pathFrom(name), id);
-    else tree.files.add(pathFrom(name));
-  return tree;
-}
-
-/** Gives a function that names the files and links that a tree holds in one folder. */
-export function treeReader(objects: Objects, root: string): (folder: string) => ReadonlySet<string> {
-  const trees = new Map<string, Tree>();
-  function treeAt(folder: string): Tree {
+/** Gives a function that tells what a tree holds in one folder. */
+export function treeReader(objects: Objects, root: string) {
+  const trees = new Map<string, ReturnType<typeof parseTree>>();
+  return function treeAt(folder: string): ReturnType<typeof parseTree> {
     let tree = trees.get(folder);
     if (!tree) {
       const id = folder ? treeAt(parentOf(folder)).folders.get(nameOf(folder)) : root;
-      trees.set(folder, (tree = parse(id === undefined ? undefined : objects.get(id))));
+      trees.set(folder, (tree = parseTree(id === undefined ? undefined : objects.get(id))));
     }
     return tree;
-  }
-  return (folder) => treeAt(folder).files;
+  };
 }
