@@ -111,6 +111,8 @@ declare module '../kernel/declarations.ts' {
     sessionStore: SessionStore;
   }
   interface ParallelEvents {
+    /** Its log can still be read. A throw keeps it from being deleted. */
+    'session/deleting'(session: { id: string; workspaceData: string }): Awaitable<void>;
     /** Remove what you keep about it. `workspaceData` is its workspace's, which need not be this one. */
     'session/deleted'(session: { id: string; workspaceData: string; forks: string[] }): Awaitable<void>;
   }

@@ -143,6 +143,7 @@ export class JsonlStore implements SessionStore {
     ];
     const release = this.#layout.lock(place, 'Close it there first.');
     try {
+      await this.#ctx.parallel('session/deleting', { id, workspaceData });
       for (const gone of deleted) {
         const logs = forksOf(gone).map(({ path }) => path);
         for (const folder of this.#layout.folders())
