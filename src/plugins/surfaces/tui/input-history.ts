@@ -18,10 +18,12 @@ export class InputHistory implements HistoryStore {
   readonly #ctx: Context;
   readonly #folder: string;
   readonly #warn: (text: string) => void;
+  readonly #session?: () => string | undefined;
   #last = { json: '', time: 0 };
   #hasWarned = false;
 
-  constructor(ctx: Context, warn: (text: string) => void) {
+  constructor(ctx: Context, warn: (text: string) => void, session?: () => string | undefined) {
+    this.#session = session;
     this.#ctx = ctx;
     this.#folder = join(ctx.host.workspaceData, 'input');
     this.#warn = warn;
@@ -45,7 +47,9 @@ export class InputHistory implements HistoryStore {
     const time = Math.max(Date.now(), this.#last.time + 1);
     this.#last = { json, time };
     this.#attempt(() => {
-      const name = `${time}-${process.pid}${json.length > LARGE_ABOVE ? '.large' : ''}.json`;
+      // By this name, the plugin `forget-input` finds the entries of a session that is deleted.
+      const session = this.#session?.();
+      const name = `${time}-${process.pid}${session ? `@${session}` : ''}${json.length > LARGE_ABOVE ? '.large' : ''}.json`;
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
       writeFileSync(join(this.#folder, name), json, { mode: 0o600 });
       const names = this.#names();

@@ -89,7 +89,8 @@ export async function run(ctx: Context, desk: Desk, config: Config, launch: Laun
 
   async function start() {
     for (const own of surfaceCommands(desk, stage, look)) ctx.commands.register(own);
-    if (!throwaway) composer.history.store = new InputHistory(ctx, warn);
+    if (!throwaway)
+      composer.history.store = new InputHistory(ctx, warn, () => conversation.current?.agent.id);
     if (config.vim) composer.useVim(true);
     composer.offer(drafts?.read() ?? []);
     if (launch.draft?.length) composer.restore([launch.draft.join('\n')]);
