@@ -7,7 +7,6 @@ import type { EditorTree } from '../plugins/surfaces/acp/seat.ts';
 import { serve } from '../plugins/surfaces/acp/server.ts';
 import { stdioStream } from '../plugins/surfaces/acp/stream.ts';
 import { claimStdout } from '../util/stdio.ts';
-import { exitCodeOf } from './launch.ts';
 import { watchLifetime } from './lifetime.ts';
 import { bootOptionsOf, type SharedOptions } from './options.ts';
 import { dumpConfig } from './run.ts';
@@ -40,14 +39,12 @@ async function plant(options: BootOptions, living: Set<Booted>): Promise<EditorT
   };
 }
 
-export async function acp(options: SharedOptions): Promise<number> {
+export async function acp(words: string[], options: SharedOptions & { login?: boolean }): Promise<number> {
+  if (options.login) return (await import('./login.ts')).login(words, options).then(() => 0);
   if (options.dumpConfig) return dumpConfig(options, 'acp');
   const stdout = claimStdout();
   const living = new Set<Booted>();
-  const lifetime = watchLifetime(
-    (stuck) => process.exit(exitCodeOf(stuck)),
-    (error) => [...living].some(({ blame }) => blame(error)),
-  );
+  const lifetime = watchLifetime((error) => [...living].some(({ blame }) => blame(error)));
   await serve({
     version,
     cwd: bootOptionsOf(options, 'acp').cwd,
@@ -63,5 +60,5 @@ export async function acp(options: SharedOptions): Promise<number> {
     signal: AbortSignal.any([lifetime.signal, stdout.closed]),
   });
   await stdout.flush();
-  return exitCodeOf(lifetime) ?? 0;
+  return lifetime.exitCode() ?? 0;
 }

@@ -1,10 +1,10 @@
 // The values that shell completion offers. None asks a server, and no typed option such as --trust is obeyed.
+import { serviceOf } from '../boot/boot.ts';
 import { presets } from '../boot/builtins.generated.ts';
 import { EFFORTS } from '../contracts/llm.ts';
 import type { Context } from '../kernel/index.ts';
 import { expandPath } from '../util/real-path.ts';
-import { serviceOf, withTree } from './launch.ts';
-import { bootOptionsOf } from './options.ts';
+import { inTree } from './tree.ts';
 
 export interface Candidate {
   value: string;
@@ -13,7 +13,7 @@ export interface Candidate {
 
 const MOST_SESSIONS = 50;
 
-const plain = (values: readonly string[]) => values.map((value) => ({ value }));
+export const plain = (values: readonly string[]): Candidate[] => values.map((value) => ({ value }));
 
 const FIXED: Record<string, readonly string[]> = {
   '--effort': EFFORTS,
@@ -21,8 +21,6 @@ const FIXED: Record<string, readonly string[]> = {
   '--agent': Object.keys(presets.agents ?? {}),
   '--profile': Object.keys(presets.profiles ?? {}),
   '--format': ['markdown', 'html', 'jsonl'],
-  '--scope': ['user', 'project'],
-  '--transport': ['stdio', 'http', 'sse'],
 };
 
 const sessions = (ctx: Context) =>
@@ -53,6 +51,5 @@ const FROM_CONFIG: Record<string, (ctx: Context) => Candidate[]> = {
 export async function valuesOf(name: string, cwd: string | undefined): Promise<Candidate[]> {
   const find = FROM_CONFIG[name];
   if (!find) return plain(FIXED[name] ?? []);
-  const options = bootOptionsOf({ cwd: cwd && expandPath(cwd, '.') }, 'base');
-  return withTree(options, ({ ctx }) => Promise.resolve(find(ctx)));
+  return inTree((ctx) => Promise.resolve(find(ctx)))([], { cwd: cwd && expandPath(cwd, '.') });
 }

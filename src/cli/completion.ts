@@ -3,7 +3,7 @@
 import type { Command, Option } from 'commander';
 import { printOutput } from '../util/output.ts';
 import { oneLine } from '../view/inert.ts';
-import { valuesOf, type Candidate } from './completion-values.ts';
+import { plain, valuesOf, type Candidate } from './completion-values.ts';
 
 const SCRIPTS = {
   bash: `_dsh() {
@@ -42,17 +42,11 @@ end
 complete -c dsh -f -k -a '(__dsh_complete)'`,
 };
 
-export type Shell = keyof typeof SCRIPTS;
+export const printScript = ([shell]: string[]): Promise<void> =>
+  printOutput(SCRIPTS[shell as keyof typeof SCRIPTS]);
 
-export async function printScript(shell: Shell): Promise<number> {
-  await printOutput(SCRIPTS[shell]);
-  return 0;
-}
-
-function optionsOf(command: Command): Option[] {
-  const help = command.createHelp();
-  return [...help.visibleOptions(command), ...(command.parent ? optionsOf(command.parent) : [])];
-}
+const optionsOf = (command: Command | null): Option[] =>
+  command ? [...command.createHelp().visibleOptions(command), ...optionsOf(command.parent)] : [];
 
 const findOption = (command: Command, word: string) =>
   optionsOf(command).find(({ long, short }) => word === long || word === short);
@@ -83,10 +77,8 @@ function follow(program: Command, words: readonly string[]) {
 async function candidatesFor(program: Command, before: string[], current: string): Promise<Candidate[]> {
   if (before.includes('--')) return [];
   const { command, position, awaiting, cwd } = follow(program, before);
-  const values = async (key: string, choices?: string[]): Promise<Candidate[]> =>
-    choices?.map((value) => ({ value })) ?? valuesOf(key, cwd);
-  const optionValues = async (option?: Option) =>
-    option ? values(option.long ?? '', option.argChoices) : [];
+  const values = async (key = '', choices?: string[]) => (choices ? plain(choices) : valuesOf(key, cwd));
+  const optionValues = (option?: Option) => values(option?.long, option?.argChoices);
 
   if (awaiting && (awaiting.required || !current.startsWith('-'))) return optionValues(awaiting);
   const attached = /^(--[\w-]+)=/.exec(current)?.[1];
@@ -100,7 +92,7 @@ async function candidatesFor(program: Command, before: string[], current: string
     return command.commands.map((sub) => ({ value: sub.name(), about: sub.description() }));
   const { registeredArguments: declared } = command;
   const argument = declared[position] ?? declared.find(({ variadic }) => variadic);
-  return argument ? values(argument.name(), argument.argChoices) : [];
+  return values(argument?.name(), argument?.argChoices);
 }
 
 /** `words` follow `dsh` and end with the one being typed. Prints a value and its description on each line. */

@@ -1,27 +1,23 @@
 // `dsh demo`: a scripted model fixes a bug through the real loop, tools and sandbox.
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { writeFiles } from '../testing/place.ts';
+import { findProgram } from '../util/programs.ts';
 import { demoScript, FILES, TASK } from './demo-project.ts';
-import { launch } from './launch.ts';
+import { hasTerminal, launch } from './launch.ts';
 import type { SharedOptions } from './options.ts';
-import { hasTerminal } from './run.ts';
 
 const LABEL =
   'Demo: the model is scripted. The tools and the sandbox are real, and work in a temporary project.';
 
-export async function demo({ debug }: SharedOptions): Promise<number> {
+export async function demo(_: string[], { debug }: SharedOptions): Promise<number> {
   const root = mkdtempSync(join(tmpdir(), 'dsh-demo-'));
   process.once('exit', () => rmSync(root, { recursive: true, force: true }));
   const cwd = join(root, 'shop');
-  for (const [path, content] of Object.entries(FILES)) {
-    mkdirSync(dirname(join(cwd, path)), { recursive: true });
-    writeFileSync(join(cwd, path), content);
-  }
+  writeFiles(cwd, FILES);
   const interactive = hasTerminal();
-  const isNodeOnPath = (process.env.PATH ?? '')
-    .split(delimiter)
-    .some((folder) => existsSync(join(folder, 'node')));
+  const isNodeOnPath = findProgram('node', process.env.PATH ?? '') !== undefined;
   const { script, outcome } = demoScript({ isNodeOnPath, paced: interactive });
   const plugins = [
     { id: 'scripted', name: 'dsh:models/scripted', config: { script } },

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
-import { boot, type Booted } from '../boot/boot.ts';
+import { boot, serviceOf, type Booted } from '../boot/boot.ts';
 import { placeOf } from '../boot/plan.ts';
 import { shellQuote } from '../contracts/shell.ts';
 import type { Context } from '../kernel/index.ts';
@@ -11,11 +11,10 @@ import { codeOf, ifExists, messageOf } from '../util/errors.ts';
 import { printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
 import { findProgram, trustedPath } from '../util/programs.ts';
+import { loadDriver } from '../util/sqlite.ts';
 import { plural } from '../util/text.ts';
 import { findGitBash, findPowerShell } from '../util/windows-shells.ts';
 import { linuxRemedy } from './doctor-linux.ts';
-import { loadPackages } from './doctor-packages.ts';
-import { serviceOf } from './launch.ts';
 import { bootOptionsOf, type SharedOptions } from './options.ts';
 
 interface Finding {
@@ -48,9 +47,30 @@ async function checkRipgrep(): Promise<Finding> {
   return checkProgram(ripgrep?.rgPath, 'It comes with dsh. Install dsh again, with optional dependencies.');
 }
 
+const needed = (name: string, purpose: string, load: () => Promise<unknown>) => () =>
+  load().catch(() => {
+    throw new Error(
+      `${purpose} ${name}, which is missing or does not load. Install dsh again with "--include=optional".`,
+    );
+  });
+
+/** Those that are installed beside the bundle. Each holds compiled code, so it can be missing or not load. */
+const PACKAGES: Record<string, () => Promise<unknown>> = {
+  'better-sqlite3': () => loadDriver('Full-text search of sessions'),
+  esbuild: needed('esbuild', 'TypeScript plugins need', async () => (await import('esbuild')).transform('')),
+  sharp: needed('sharp', 'Images need', () => import('sharp')),
+  ...(process.platform === 'win32'
+    ? { koffi: needed('koffi', 'The sandbox needs', () => import('koffi')) }
+    : {
+        'node-pty': needed('@lydell/node-pty', 'Persistent terminals need', () => import('@lydell/node-pty')),
+        xattr: needed('@napi-rs/xattr', 'Atomic edits need', () => import('@napi-rs/xattr')),
+      }),
+};
+
 async function checkPackages(): Promise<Finding> {
-  const { loaded, problems } = await loadPackages();
-  return problems.length > 0 ? warn(...problems) : ok(`${loaded.join(', ')} load`);
+  const loads = await Promise.allSettled(Object.values(PACKAGES).map((load) => load()));
+  const problems = loads.flatMap((load) => (load.status === 'rejected' ? messageOf(load.reason) : []));
+  return problems.length > 0 ? warn(...problems) : ok(`${Object.keys(PACKAGES).join(', ')} load`);
 }
 
 function isWritable(folder: string): boolean {
@@ -127,19 +147,18 @@ async function report(name: string, check: Check): Promise<Finding['level']> {
   return level;
 }
 
-export async function doctor(options: SharedOptions): Promise<number> {
+export async function doctor(_: string[], options: SharedOptions): Promise<number> {
   const bootOptions = bootOptionsOf(options, 'base');
   const { home, workspace } = placeOf(bootOptions);
   const searchPath = trustedPath({ inheritedEnv: process.env, workspace });
-  const levels = [
-    // An older Node never gets this far.
-    await report('node', () => ok(`${process.versions.node} at ${displayPath(process.execPath)}`)),
-    await report('home', () => checkHome(home)),
-  ];
+  const levels: Finding['level'][] = [];
   let ctx: Context | undefined;
   const withConfig = (check: (tree: Context) => ReturnType<Check>) => () =>
     ctx ? check(ctx) : warn('It cannot be checked until the config is mended.');
   const checks: Record<string, Check> = {
+    // An older Node never gets this far.
+    node: () => ok(`${process.versions.node} at ${displayPath(process.execPath)}`),
+    home: () => checkHome(home),
     async config() {
       const booted = await boot(bootOptions);
       ({ ctx } = booted);
@@ -152,11 +171,8 @@ export async function doctor(options: SharedOptions): Promise<number> {
     ripgrep: checkRipgrep,
     packages: checkPackages,
   };
-  try {
-    for (const [name, check] of Object.entries(checks)) levels.push(await report(name, check));
-  } finally {
-    await ctx?.fiber.dispose();
-  }
+  for (const [name, check] of Object.entries(checks)) levels.push(await report(name, check));
+  await ctx?.fiber.dispose();
   const count = (level: Finding['level']) => levels.filter((other) => other === level).length;
   await printOutput(`\n${plural(count('fail'), 'failure')}, ${plural(count('warn'), 'warning')}.`);
   return count('fail') > 0 ? 1 : 0;

@@ -1,20 +1,17 @@
 import { inspect } from 'node:util';
 import type { Notice } from '../contracts/interact.ts';
+import type { RunResult } from '../contracts/run-result.ts';
 import { codeOf, messageOf, UsageError } from '../util/errors.ts';
 import { printError } from '../util/output.ts';
 
-let firstFailure: unknown;
-
-/** The first error that was reported, for the result of a one-shot run. */
-export const reportedFailure = (): unknown => firstFailure;
-
-export function noteFailure(error: unknown): void {
-  firstFailure ??= error;
-}
+/** The first error that was reported, and a one-shot run's result so far. JSON output is made of them. */
+export const reported: { failure?: unknown; result?: RunResult } = {};
 
 /** Tells the user what went wrong, and gives the exit code. */
 export function reportFailure(error: unknown): number {
-  noteFailure(error);
+  // Ctrl+C at a question.
+  if (error instanceof Error && error.name === 'ExitPromptError') return 130;
+  reported.failure ??= error;
   const isExpected = codeOf(error) !== undefined;
   const isDebug = process.argv.includes('--debug');
   printError(

@@ -2,16 +2,19 @@
 import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
+import { reportFailure } from './failure.ts';
 
 /** Long enough for a command to be killed, and short enough that nobody reaches for `kill -9`. */
 const GRACE_MS = 4500;
 
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export const exitCodeAfter = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
+
 export interface Lifetime {
   signal: AbortSignal;
-  /** Set by a signal. */
-  exitCode?: number;
-  /** An exception that nothing caught. */
-  crash?: { error: unknown };
+  /** If a signal or a crash has stopped the run. It reports the crash, so restore the terminal first. */
+  exitCode(): number | undefined;
   /** Stops watching, before another tree starts. */
   release(): void;
 }
@@ -25,31 +28,26 @@ function closeLostTerminalsAtExit(): void {
 }
 
 /** `excuse` takes the uncaught errors that need not end the run. */
-export function watchLifetime(
-  onStuck: (lifetime: Lifetime) => void,
-  excuse?: (error: unknown) => boolean,
-): Lifetime {
+export function watchLifetime(excuse?: (error: unknown) => boolean): Lifetime {
   const stopping = new AbortController();
-  const listeners = new Map<string, (error: unknown) => void>();
-  const release = () => listeners.forEach((listener, name) => process.off(name, listener));
-  const lifetime: Lifetime = { signal: stopping.signal, release };
-  const stop = () => {
-    if (stopping.signal.aborted) return;
-    setTimeout(() => onStuck(lifetime), GRACE_MS);
+  let exitCode: (() => number) | undefined;
+  function stop(outcome: () => number): void {
+    if (exitCode) return;
+    exitCode = outcome;
+    setTimeout(() => process.exit(outcome()), GRACE_MS);
     stopping.abort();
-  };
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    listeners.set(name, () => {
-      lifetime.exitCode ??= 128 + constants.signals[name];
-      stop();
-    });
   }
-  listeners.set('uncaughtException', (error) => {
-    if (excuse?.(error)) return;
-    lifetime.crash ??= { error };
-    stop();
-  });
-  listeners.forEach((listener, name) => process.on(name, listener));
+  const onSignal = (name: NodeJS.Signals) => stop(() => exitCodeAfter(name));
+  const onCrash = (error: unknown) => excuse?.(error) || stop(() => reportFailure(error));
+  for (const name of STOP_SIGNALS) process.on(name, onSignal);
+  process.on('uncaughtException', onCrash);
   closeLostTerminalsAtExit();
-  return lifetime;
+  return {
+    signal: stopping.signal,
+    exitCode: () => exitCode?.(),
+    release() {
+      for (const name of STOP_SIGNALS) process.off(name, onSignal);
+      process.off('uncaughtException', onCrash);
+    },
+  };
 }

@@ -1,30 +1,16 @@
 // `dsh log verify` and `dsh log request`
+import { serviceOf } from '../boot/boot.ts';
 import { rootIdOf } from '../contracts/session.ts';
-import { codeOf, DshError, messageOf, UsageError } from '../util/errors.ts';
+import type { Context } from '../kernel/index.ts';
+import { codeOf, DshError, messageOf } from '../util/errors.ts';
 import { printBytes, printOutput } from '../util/output.ts';
 import { plural } from '../util/text.ts';
-import { findSession, serviceOf, withTree } from './launch.ts';
 import { rebuildRequests, type RebuiltRequest } from './log-replay.ts';
-import { bootOptionsOf, type SharedOptions } from './options.ts';
+import { refuse, type SharedOptions } from './options.ts';
+import { findSession, inTree } from './tree.ts';
 
-const withRequests = (
-  prefix: string | undefined,
-  options: SharedOptions,
-  use: (
-    requestsOf: (id: string) => Iterable<RebuiltRequest>,
-    id: string,
-    children: string[],
-  ) => Promise<number>,
-) =>
-  withTree(bootOptionsOf(options, 'base'), async ({ ctx }) => {
-    const id = findSession(ctx, prefix ? { prefix } : 'newest');
-    const store = serviceOf(ctx, 'sessionStore');
-    return use(
-      (each) => rebuildRequests(store.inspect(each), serviceOf(ctx, 'llm'), ctx.get('images')),
-      id,
-      rootIdOf(id) === id ? store.descendants(id) : [],
-    );
-  });
+const requestsOf = (ctx: Context, id: string) =>
+  rebuildRequests(serviceOf(ctx, 'sessionStore').inspect(id), serviceOf(ctx, 'llm'), ctx.get('images'));
 
 function rejectMismatch({ number, seq, adapter, mismatch }: RebuiltRequest): void {
   if (!mismatch || mismatch === 'pictures') return;
@@ -56,36 +42,26 @@ function verdictOn(requests: Iterable<RebuiltRequest>): string {
   return `${plural(count, 'request')} rebuilt and verified${extent}`;
 }
 
-export const verify = (prefix: string | undefined, options: SharedOptions): Promise<number> =>
-  withRequests(prefix, options, async (requestsOf, id, children) => {
-    await printOutput(`Session ${id}: ${verdictOn(requestsOf(id))}`);
-    for (const child of children) {
-      try {
-        await printOutput(`Subagent ${child}: ${verdictOn(requestsOf(child))}`);
-      } catch (error) {
-        throw new DshError(codeOf(error) ?? 'LOG_DAMAGED', `Subagent ${child}: ${messageOf(error)}`);
-      }
+export const verify = inTree(async (ctx, [name]) => {
+  const id = findSession(ctx, name);
+  await printOutput(`Session ${id}: ${verdictOn(requestsOf(ctx, id))}`);
+  for (const child of rootIdOf(id) === id ? serviceOf(ctx, 'sessionStore').descendants(id) : []) {
+    try {
+      await printOutput(`Subagent ${child}: ${verdictOn(requestsOf(ctx, child))}`);
+    } catch (error) {
+      throw new DshError(codeOf(error) ?? 'LOG_DAMAGED', `Subagent ${child}: ${messageOf(error)}`);
     }
-    return 0;
-  });
+  }
+});
 
-export function printRequest(
-  prefix: string | undefined,
-  options: SharedOptions & { step?: string },
-): Promise<number> {
-  const wanted = Number(options.step);
-  if (!Number.isInteger(wanted) || wanted < 1)
-    throw new UsageError('USAGE', '--step takes a whole number from 1 up.');
-  return withRequests(prefix, options, async (requestsOf, id) => {
-    let count = 0;
-    for (const request of requestsOf(id)) {
-      if (++count < wanted) continue;
-      rejectMismatch(request);
-      if (!request.body)
-        throw new DshError('NO_BYTES', `Request ${wanted} cannot be rebuilt: ${whyNoBytes(request)}.`);
-      await printBytes(Buffer.concat(request.body));
-      return 0;
-    }
-    throw new UsageError('USAGE', `Session ${id} has only ${plural(count, 'request')}.`);
-  });
-}
+export const printRequest = inTree(async (ctx, [name], { step }: SharedOptions & { step?: number }) => {
+  const id = findSession(ctx, name);
+  let count = 0;
+  for (const request of requestsOf(ctx, id)) {
+    if (++count !== step) continue;
+    rejectMismatch(request);
+    if (request.body) return printBytes(Buffer.concat(request.body));
+    throw new DshError('NO_BYTES', `Request ${step} cannot be rebuilt: ${whyNoBytes(request)}.`);
+  }
+  refuse(`Session ${id} has only ${plural(count, 'request')}.`);
+});

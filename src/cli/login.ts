@@ -1,36 +1,20 @@
-// `dsh login [provider]`. A key is never an argument, which other users and the shell's history would see.
+// `dsh login` and `dsh logout`. A key is never an argument, which other users and the shell's history would see.
 import { isatty } from 'node:tty';
-import type { Credentials } from '../contracts/credentials.ts';
+import { serviceOf } from '../boot/boot.ts';
 import type { Llm, ProviderListing } from '../contracts/llm.ts';
 import { requireKeyShape } from '../util/api-key.ts';
 import { codeOf, messageOf, UsageError } from '../util/errors.ts';
 import { printError, printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
-import { serviceOf, withTree } from './launch.ts';
-import { bootOptionsOf, type SharedOptions } from './options.ts';
 import { readPipedInput } from './piped-input.ts';
+import { inTree } from './tree.ts';
 
-const INTERRUPTED = 130;
 /** Questions go to stderr, where they show even if stdout is redirected. */
 const ON_STDERR = { output: process.stderr };
 
-export type KeyHolder = Pick<ProviderListing, 'name'> & Partial<ProviderListing>;
-type KeyCommand = (providers: ProviderListing[], credentials: Credentials, llm: Llm) => Promise<void>;
+type KeyHolder = Pick<ProviderListing, 'name'> & Partial<ProviderListing>;
 
-export async function runKeyCommand(options: SharedOptions, command: KeyCommand): Promise<number> {
-  try {
-    await withTree(bootOptionsOf(options, 'base'), ({ ctx }) =>
-      command(serviceOf(ctx, 'llm').providers(), serviceOf(ctx, 'credentials'), serviceOf(ctx, 'llm')),
-    );
-    return 0;
-  } catch (error) {
-    if (error instanceof Error && error.name === 'ExitPromptError') return INTERRUPTED;
-    throw error;
-  }
-}
-
-export const namesOf = (providers: readonly KeyHolder[]): string =>
-  providers.map(({ name }) => name).join(', ');
+const namesOf = (providers: readonly KeyHolder[]) => providers.map(({ name }) => name).join(', ');
 
 /** The words are not repeated in the error, since one of them may be a key. */
 export function namedProvider<Each extends KeyHolder>(words: string[], providers: readonly Each[]): Each {
@@ -42,7 +26,7 @@ export function namedProvider<Each extends KeyHolder>(words: string[], providers
   );
 }
 
-export async function pickProvider(providers: readonly KeyHolder[]): Promise<KeyHolder> {
+async function pickProvider(providers: readonly KeyHolder[]): Promise<KeyHolder> {
   const { default: select } = await import('@inquirer/select');
   const choices = providers.map((value) => ({
     value,
@@ -85,19 +69,46 @@ async function tryKey(llm: Llm, name: string, apiKey: string): Promise<void> {
   }
 }
 
-export const login = (words: string[], options: SharedOptions): Promise<number> =>
-  runKeyCommand(options, async (providers, credentials, llm) => {
-    const provider = await chooseProvider(words, providers);
-    const { name, keyName } = provider;
-    if (keyName === undefined) {
-      const message = `The key for ${name} is set by providers.${name}.apiKey in config. Remove that to use a stored one.`;
-      throw new UsageError('KEY_IN_CONFIG', message);
-    }
-    const key = await readKey(provider);
-    await tryKey(llm, name, key);
-    const isOutranked = credentials.resolve(keyName)?.isInherited;
-    const file = credentials.store(keyName, key);
-    await printOutput(`Saved the key for ${name} in ${displayPath(file)}, readable only by you.`);
-    if (isOutranked)
-      printError(`warning: ${keyName} in your environment comes first. Unset it to use the saved key.`);
-  });
+export const login = inTree(async (ctx, words) => {
+  const [llm, credentials] = [serviceOf(ctx, 'llm'), serviceOf(ctx, 'credentials')];
+  const provider = await chooseProvider(words, llm.providers());
+  const { name, keyName } = provider;
+  if (keyName === undefined) {
+    const message = `The key for ${name} is set by providers.${name}.apiKey in config. Remove that to use a stored one.`;
+    throw new UsageError('KEY_IN_CONFIG', message);
+  }
+  const key = await readKey(provider);
+  await tryKey(llm, name, key);
+  const isOutranked = credentials.resolve(keyName)?.isInherited;
+  const file = credentials.store(keyName, key);
+  await printOutput(`Saved the key for ${name} in ${displayPath(file)}, readable only by you.`);
+  if (isOutranked)
+    printError(`warning: ${keyName} in your environment comes first. Unset it to use the saved key.`);
+});
+
+async function chooseAmong(loggedIn: KeyHolder[]): Promise<KeyHolder | undefined> {
+  if (loggedIn.length <= 1) return loggedIn[0];
+  if (isatty(0)) return pickProvider(loggedIn);
+  throw new UsageError('NO_PROVIDER', `Several keys are stored. Name one of: ${namesOf(loggedIn)}.`);
+}
+
+export const logout = inTree(async (ctx, words) => {
+  const [providers, credentials] = [serviceOf(ctx, 'llm').providers(), serviceOf(ctx, 'credentials')];
+  const stored = credentials.stored();
+  // A key outlives its provider's place in config, and then goes by the name that it is stored under.
+  const loggedIn = stored.map(
+    (keyName): KeyHolder => providers.find((each) => each.keyName === keyName) ?? { name: keyName, keyName },
+  );
+  const provider =
+    words.length > 0
+      ? namedProvider(words, [...new Set([...providers, ...loggedIn])])
+      : await chooseAmong(loggedIn);
+  if (provider?.keyName === undefined || !stored.includes(provider.keyName)) {
+    printError(`No key is stored${provider ? ` for ${provider.name}` : ''}.`);
+  } else {
+    credentials.remove(provider.keyName);
+    await printOutput(`Removed the key for ${provider.name}.`);
+  }
+  const remaining = provider?.keyName && credentials.resolve(provider.keyName);
+  if (remaining) printError(`${provider.name} still has a key, from ${remaining.source}.`);
+});

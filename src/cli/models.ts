@@ -1,4 +1,5 @@
 // `dsh models [provider]`. Local servers are always asked, and a hosted one only when it is named.
+import { serviceOf } from '../boot/boot.ts';
 import type { Llm, ModelListing, ProviderListing } from '../contracts/llm.ts';
 import { messageOf, orNothing } from '../util/errors.ts';
 import { printError, printOutput } from '../util/output.ts';
@@ -6,9 +7,10 @@ import { plural } from '../util/text.ts';
 import { dotted } from '../view/figures.ts';
 import { inert, inertJson, oneLine } from '../view/inert.ts';
 import { contextText, priceText } from '../view/models.ts';
-import { serviceOf, withTree } from './launch.ts';
+import { inColumns } from './columns.ts';
 import { namedProvider } from './login.ts';
-import { bootOptionsOf, type SharedOptions } from './options.ts';
+import type { SharedOptions } from './options.ts';
+import { inTree } from './tree.ts';
 
 const LOCAL_PATIENCE_MS = 2000;
 const MOST_UNASKED = 12;
@@ -40,33 +42,21 @@ function stateOf({ provider, models, problem }: Group): string {
   );
 }
 
-function usualModel(llm: Llm): string | undefined {
-  const choice = orNothing(() => llm.resolve());
-  return choice && `${choice.provider}/${choice.model}`;
-}
-
-function table(groups: Group[], usual: string | undefined, limit: number): string {
+function table(groups: Group[], isDefault: (listing: ModelListing) => boolean, limit: number): string {
   const cellsOf = (listing: ModelListing) => [
-    `${`${listing.provider}/${listing.model}` === usual ? '*' : ' '} ${oneLine(listing.model)}`,
+    `${isDefault(listing) ? '*' : ' '} ${oneLine(listing.model)}`,
     contextText(listing),
     priceText(listing.price),
     listing.images ? 'images' : '',
   ];
-  const shown = groups.map(({ models }) => models.slice(0, limit).map(cellsOf));
-  const widths = [0, 1, 2].map((column) =>
-    Math.max(0, ...shown.flat().map((row) => row[column]?.length ?? 0)),
-  );
-  const lines = groups.flatMap((group, index) => {
+  const shown = groups.flatMap(({ models }) => models.slice(0, limit));
+  const rows = inColumns(shown.map(cellsOf), '   ');
+  const lines = groups.flatMap((group) => {
     const { name } = group.provider;
     const hidden = group.models.length - limit;
     return [
       oneLine(`${name}: ${stateOf(group)}`),
-      ...(shown[index] ?? []).map((row) =>
-        row
-          .map((cell, at) => cell.padEnd(widths[at] ?? 0))
-          .join('   ')
-          .trimEnd(),
-      ),
+      ...rows.splice(0, Math.min(group.models.length, limit)),
       ...(hidden > 0 ? [`  … "dsh models ${name}" lists ${plural(hidden, 'more model')}`] : []),
     ];
   });
@@ -74,29 +64,26 @@ function table(groups: Group[], usual: string | undefined, limit: number): strin
   return [...lines, '', legend].join('\n');
 }
 
-export const models = (
-  name: string | undefined,
-  options: SharedOptions & { json?: boolean },
-): Promise<number> =>
-  withTree(bootOptionsOf(options, 'base'), async ({ ctx }) => {
-    const llm = serviceOf(ctx, 'llm');
-    const providers = name ? [namedProvider([name], llm.providers())] : llm.providers();
-    const groups = await Promise.all(providers.map((provider) => groupOf(llm, provider, name !== undefined)));
-    const usual = usualModel(llm);
-    const records = groups.flatMap(({ provider: { needsKey, keySource }, models: listed }) =>
-      listed.map((listing) => ({
-        ...listing,
-        price: listing.price ?? null,
-        isReady: !needsKey || keySource !== undefined,
-        isDefault: `${listing.provider}/${listing.model}` === usual,
-      })),
-    );
-    await printOutput(
-      options.json
-        ? inertJson(JSON.stringify(records, undefined, 2))
-        : table(groups, usual, name ? Infinity : MOST_UNASKED),
-    );
-    const problem = name && groups[0]?.problem;
-    if (problem) printError(`error: ${inert(problem)}`);
-    return problem ? 1 : 0;
-  });
+export const models = inTree(async (ctx, [name], { json }: SharedOptions & { json?: boolean }) => {
+  const llm = serviceOf(ctx, 'llm');
+  const providers = name ? [namedProvider([name], llm.providers())] : llm.providers();
+  const groups = await Promise.all(providers.map((provider) => groupOf(llm, provider, name !== undefined)));
+  const usual = orNothing(() => llm.resolve());
+  const isDefault = ({ provider, model }: ModelListing) =>
+    provider === usual?.provider && model === usual.model;
+  const records = groups.flatMap(({ provider: { needsKey, keySource }, models: listed }) =>
+    listed.map((listing) => ({
+      ...listing,
+      price: listing.price ?? null,
+      isReady: !needsKey || keySource !== undefined,
+      isDefault: isDefault(listing),
+    })),
+  );
+  const limit = name ? Infinity : MOST_UNASKED;
+  await printOutput(
+    json ? inertJson(JSON.stringify(records, undefined, 2)) : table(groups, isDefault, limit),
+  );
+  const problem = name && groups[0]?.problem;
+  if (problem) printError(`error: ${inert(problem)}`);
+  return problem ? 1 : 0;
+});

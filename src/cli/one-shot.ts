@@ -4,15 +4,12 @@ import type { RunResult } from '../contracts/run-result.ts';
 import { mentionsIn } from '../shared/mention-syntax.ts';
 import { decodeText, decodingProblem } from '../util/encoding.ts';
 import { messageOf, UsageError } from '../util/errors.ts';
+import { reported } from './failure.ts';
 import type { LaunchRequest } from './launch.ts';
 import type { SharedOptions } from './options.ts';
 import { readPipedInput } from './piped-input.ts';
 
 const MAX_SCHEMA_BYTES = 1 << 20;
-
-let reported: RunResult | undefined;
-
-export const reportedResult = (): RunResult | undefined => reported;
 
 function readSchema(path: string): unknown {
   try {
@@ -39,7 +36,7 @@ export async function oneShotRequest(typed: string, options: SharedOptions): Pro
   const task = [typed.trim(), piped].filter((part) => part.trim()).join('\n\n');
   if (!task)
     throw new UsageError('NO_TASK', 'There is no task. Give one, as in: dsh -p "explain this project"');
-  const output = { format, schema, report: (result: RunResult) => void (reported = result) };
+  const output = { format, schema, report: (result: RunResult) => void (reported.result = result) };
   // Piped text is data, so it never names a command, and beside a task it mentions no file.
   const own = mentionsIn(typed);
   const foreignMentions = typed.trim() ? mentionsIn(piped).filter((word) => !own.includes(word)) : [];

@@ -3,43 +3,59 @@ import { resolve } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { BootOptions } from '../boot/boot.ts';
 import { OUTPUT_FORMATS, type Output } from '../contracts/surface.ts';
+import { UsageError } from '../util/errors.ts';
 import { expandPath } from '../util/real-path.ts';
 
-export interface SharedOptions {
+/** The options that are settings of the same name. */
+const SETTINGS = [
+  'agent',
+  'model',
+  'effort',
+  'permission',
+  'allow',
+  'deny',
+  'addDir',
+  'appendSystemPrompt',
+  'maxSteps',
+  'maxCost',
+  'maxTime',
+] as const;
+
+export interface SharedOptions extends Partial<Record<(typeof SETTINGS)[number], unknown>> {
   print?: string | true;
   continue?: boolean;
   fork?: boolean;
-  model?: string;
-  effort?: string;
-  permission?: string;
   allow?: string[];
-  deny?: string[];
-  appendSystemPrompt?: string;
+  addDir?: string[];
   outputFormat?: Output['format'];
   outputSchema?: string;
-  maxSteps?: number;
-  maxCost?: number;
-  maxTime?: number;
   trust?: boolean;
   cwd?: string;
-  addDir?: string[];
   worktree?: string | true;
   profile?: string;
-  agent?: string;
   patch?: string[];
   dumpConfig?: boolean;
   debug?: boolean;
 }
 
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+/** For words or options that do not go together. */
+export function refuse(message: string): never {
+  throw new UsageError('USAGE', message);
+}
+
+export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 // A folder that the user types starts where they stand, whatever --cwd says.
 const collectPath = (value: string, earlier?: string[]) => collect(expandPath(value, '.'), earlier);
 
-const amount = (form: RegExp, example: string) => (text: string) => {
-  if (form.test(text) && Number(text) > 0) return Number(text);
+export const wholeNumber = (least: number) => (text: string) => {
+  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number from ${least}.`);
+};
+
+const amount = (example: string) => (text: string) => {
+  if (/^[\d.]+(?:e-?\d+)?$/.test(text) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError(`Give a number above zero, such as ${example}.`);
 };
-const DECIMAL = /^[\d.]+(?:e-?\d+)?$/;
 
 export function addSharedOptions(program: Command): void {
   program
@@ -54,9 +70,9 @@ export function addSharedOptions(program: Command): void {
     .option('--append-system-prompt <text>', 'extra instructions for this run')
     .addOption(new Option('--output-format <format>', 'what -p prints').choices(OUTPUT_FORMATS))
     .option('--output-schema <file>', 'a JSON Schema that the answer of -p must fit')
-    .option('--max-steps <n>', 'stop after this many model requests', amount(/^\d+$/, '20'))
-    .option('--max-cost <usd>', 'stop once this many dollars are spent', amount(DECIMAL, '0.50'))
-    .option('--max-time <seconds>', 'stop after working this long', amount(DECIMAL, '600'))
+    .option('--max-steps <n>', 'stop after this many model requests', wholeNumber(1))
+    .option('--max-cost <usd>', 'stop once this many dollars are spent', amount('0.50'))
+    .option('--max-time <seconds>', 'stop after working this long', amount('600'))
     .option('--trust', "load this folder's config and plugins for this run")
     .option('-C, --cwd <dir>', 'work in this folder')
     .option('--add-dir <dir>', 'let the agent write in this folder too; repeatable', collectPath)
@@ -77,29 +93,13 @@ export const attachDashedTask = (argv: readonly string[]): string[] =>
     /^-[^=\s]*\s/.test(word) && /^(?:-p|--print)$/.test(argv[index - 1] ?? '') ? `--print=${word}` : word,
   );
 
-export function bootOptionsOf(options: SharedOptions, profile: string): BootOptions {
-  const { model, effort, permission, allow, deny, addDir, appendSystemPrompt } = options;
-  const { maxSteps, maxCost, maxTime } = options;
-  return {
-    profile,
-    chosenProfile: options.profile,
-    cwd: resolve(options.cwd ?? '.'),
-    env: process.env,
-    patches: options.patch,
-    overrides: {
-      agent: options.agent,
-      model,
-      effort,
-      permission,
-      allow,
-      deny,
-      addDir,
-      appendSystemPrompt,
-      maxSteps,
-      maxCost,
-      maxTime,
-    },
-    trust: options.trust,
-    debug: options.debug,
-  };
-}
+export const bootOptionsOf = (options: SharedOptions, profile: string): BootOptions => ({
+  profile,
+  chosenProfile: options.profile,
+  cwd: resolve(options.cwd ?? '.'),
+  env: process.env,
+  patches: options.patch,
+  overrides: Object.fromEntries(SETTINGS.map((name) => [name, options[name]])),
+  trust: options.trust,
+  debug: options.debug,
+});

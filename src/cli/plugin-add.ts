@@ -7,14 +7,16 @@ import { Mount } from '../boot/mount.ts';
 import { manifestOf, packageIn, PLUGIN_FILE, type Installed } from '../boot/packages.ts';
 import { plan, type Plan } from '../boot/plan.ts';
 import { installedLayers } from '../boot/sources.ts';
-import type { BootOptions } from '../boot/boot.ts';
 import { messageOf, UsageError } from '../util/errors.ts';
 import { namesIn } from '../util/files.ts';
+import { printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
+import { STOP_SIGNALS } from './lifetime.ts';
+import { bootOptionsOf } from './options.ts';
 import { fetchPlugin } from './plugin-fetch.ts';
-import { checkName, discard, SOURCE_FILE } from './plugin-folder.ts';
+import { checkName, discard, folderFor, SOURCE_FILE, type PluginOptions } from './plugin-folder.ts';
 
-export interface AddOptions {
+interface Options extends PluginOptions {
   name?: string;
   link?: boolean;
   force?: boolean;
@@ -25,10 +27,8 @@ function identify(path: string, chosen?: string): Installed {
   const isFile = statSync(path).isFile();
   if (isFile && PLUGIN_FILE.test(basename(path)))
     return { id: chosen ?? basename(path, extname(path)), path, file: path, isBundle: false };
-  const name = isFile ? undefined : manifestOf(path)?.name;
-  const found = isFile
-    ? undefined
-    : packageIn(path, chosen ?? basename(typeof name === 'string' ? name : path));
+  const name = !isFile && manifestOf(path)?.name;
+  const found = !isFile && packageIn(path, chosen ?? basename(typeof name === 'string' ? name : path));
   if (found) return found;
   throw new Error(
     'A plugin is a JavaScript or TypeScript file, or a folder with a package.json or a bundle.yml.',
@@ -48,14 +48,15 @@ async function check(found: Installed, { layers, host }: Plan, staging: string) 
     throw new Error(troubles.map(({ row, problem }) => `"${row.id}" ${problem}`).join('\n'));
 }
 
-/** `folder` is `$DSH_HOME` or a workspace's `.dsh`. */
-export async function addPlugin(source: string, folder: string, options: AddOptions, boot: BootOptions) {
-  const planned = await plan(boot);
+export async function add([source = '']: string[], options: Options): Promise<void> {
+  const planned = await plan(bootOptionsOf(options, 'tui'));
+  const folder = folderFor(options);
   const plugins = join(folder, 'plugins');
   const created = mkdirSync(plugins, { recursive: true, mode: 0o700 });
   const staging = mkdtempSync(join(plugins, '.adding-'));
   const stopping = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => stopping.abort());
+  for (const name of STOP_SIGNALS) process.once(name, () => stopping.abort());
+  let added: string;
   try {
     const { signal } = stopping;
     const found = identify(
@@ -72,12 +73,12 @@ export async function addPlugin(source: string, folder: string, options: AddOpti
     const path = join(plugins, found.id + (isFile ? extname(found.path) : ''));
     const note = rival ? discard(rival) : '';
     renameSync(found.path, path);
-    return `Added ${found.id} as ${displayPath(path, process.cwd())}.${note}`;
+    added = `Added ${found.id} as ${displayPath(path, process.cwd())}.${note}`;
   } catch (error) {
-    const message = `Nothing was installed. ${messageOf(error)}`;
-    throw new UsageError('NOT_ADDED', message, { cause: error });
+    throw new UsageError('NOT_ADDED', `Nothing was installed. ${messageOf(error)}`, { cause: error });
   } finally {
     rmSync(staging, { recursive: true, force: true, maxRetries: 3 });
     if (created && namesIn(plugins).length === 0) rmdirSync(plugins);
   }
+  await printOutput(added);
 }

@@ -11,7 +11,7 @@ import { isRecord } from '../util/json.ts';
 import { trustedPath } from '../util/programs.ts';
 import { expandPath } from '../util/real-path.ts';
 
-export interface Fetch {
+interface Fetch {
   source: string;
   staging: string;
   host: Host;
@@ -45,22 +45,10 @@ async function run(program: string, args: string[], cwd: string, { host, runScri
 }
 
 /** Peers are left out, since a plugin gets `dsh` from the one that runs it. */
+const NPM_FLAGS = ['--omit=dev', '--legacy-peer-deps', '--no-audit', '--no-fund', '--loglevel=error'];
+
 const npmInstall = (folder: string, args: string[], fetch: Fetch) =>
-  run(
-    'npm',
-    [
-      'install',
-      `--prefix=${folder}`,
-      '--omit=dev',
-      '--legacy-peer-deps',
-      '--no-audit',
-      '--no-fund',
-      '--loglevel=error',
-      ...args,
-    ],
-    folder,
-    fetch,
-  );
+  run('npm', ['install', `--prefix=${folder}`, ...NPM_FLAGS, ...args], folder, fetch);
 
 async function fromNpm(spec: string, fetch: Fetch): Promise<string> {
   const { staging } = fetch;
@@ -70,18 +58,11 @@ async function fromNpm(spec: string, fetch: Fetch): Promise<string> {
 }
 
 async function fromGit(fetch: Fetch): Promise<string> {
-  const [url = '', ref] = fetch.source.replace(/^git\+/, '').split('#');
-  const folder = join(
-    fetch.staging,
-    'git',
-    basename(url.replaceAll(':', '/')).replace(/\.git$/, '') || 'plugin',
-  );
-  await run(
-    'git',
-    ['clone', '--quiet', ...(ref ? [] : ['--depth=1']), '--', url, folder],
-    fetch.staging,
-    fetch,
-  );
+  const { source, staging } = fetch;
+  const [url = '', ref] = source.replace(/^git\+/, '').split('#');
+  const name = basename(url.replaceAll(':', '/')).replace(/\.git$/, '') || 'plugin';
+  const folder = join(staging, 'git', name);
+  await run('git', ['clone', '--quiet', ...(ref ? [] : ['--depth=1']), '--', url, folder], staging, fetch);
   if (ref) await run('git', ['checkout', '--quiet', ref.replace(/^-+/, ''), '--'], folder, fetch);
   rmSync(join(folder, '.git'), { recursive: true });
   return folder;

@@ -2,9 +2,20 @@
 import { existsSync, lstatSync, mkdtempSync, readlinkSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { findInstalled, type Installed } from '../boot/packages.ts';
+import { placeOf } from '../boot/plan.ts';
 import { ifExists, UsageError } from '../util/errors.ts';
 import { displayPath } from '../util/paths.ts';
+import { folderWith } from '../util/project.ts';
 import { readText } from '../util/text.ts';
+import { bootOptionsOf, refuse, type SharedOptions } from './options.ts';
+
+export type PluginOptions = SharedOptions & { project?: boolean };
+
+/** The one that holds `plugins/`: `$DSH_HOME`, or the workspace's `.dsh`. */
+export function folderFor(options: PluginOptions): string {
+  const { home, workspace } = placeOf(bootOptionsOf(options, 'tui'));
+  return options.project ? join(folderWith('.dsh', workspace), '.dsh') : home;
+}
 
 /** In an installed folder, it says where that came from. */
 export const SOURCE_FILE = '.dsh-source';
@@ -12,7 +23,7 @@ export const SOURCE_FILE = '.dsh-source';
 /** Gives the plugin that has the name, if it may be replaced. */
 export function checkName(folder: string, name: string, mayReplace = false): Installed | undefined {
   if (!/^[\p{L}\d][\p{L}\d_.-]{0,63}$/u.test(name) || /^node_modules$|\.(?:d|test)$/.test(name))
-    throw new UsageError('USAGE', `"${name}" cannot name a plugin. Use letters, digits and "-".`);
+    refuse(`"${name}" cannot name a plugin. Use letters, digits and "-".`);
   const rival = findInstalled(folder).find(({ id }) => id.toLowerCase() === name.toLowerCase());
   if (rival ? !mayReplace : existsSync(join(folder, 'plugins', name)))
     throw new UsageError(

@@ -1,4 +1,4 @@
-// `dsh plugin`
+// `dsh plugin new`, `list` and `remove`
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -7,13 +7,12 @@ import { placeOf, plan } from '../boot/plan.ts';
 import { messageOf, UsageError } from '../util/errors.ts';
 import { printError, printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
-import { folderWith, settingsFolders } from '../util/project.ts';
+import { settingsFolders } from '../util/project.ts';
 import { suggest } from '../util/suggest.ts';
-import { bootOptionsOf, type SharedOptions } from './options.ts';
-import { addPlugin, type AddOptions } from './plugin-add.ts';
-import { checkName, discard, originOf } from './plugin-folder.ts';
-
-type Options = SharedOptions & AddOptions & { project?: boolean };
+import { dotted } from '../view/figures.ts';
+import { inColumns } from './columns.ts';
+import { bootOptionsOf } from './options.ts';
+import { checkName, discard, folderFor, originOf, type PluginOptions } from './plugin-folder.ts';
 
 const template = (name: string, tool: string) => `import { definePlugin } from 'dsh';
 
@@ -46,65 +45,44 @@ function editorConfig(): string {
   return `${JSON.stringify({ compilerOptions }, undefined, 2)}\n`;
 }
 
-function create(name: string, folder: string, { project }: Options): string {
+export function create([name = '']: string[], options: PluginOptions): Promise<void> {
+  const folder = folderFor(options);
   checkName(folder, name);
   const [file, config] = [join(folder, 'plugins', `${name}.ts`), join(folder, 'plugins', 'tsconfig.json')];
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(file, template(name, name.replace(/[^\w-]/g, '_')), { flag: 'wx' });
   // It holds a path of this machine, which has no place in a project.
-  if (!project && !existsSync(config)) writeFileSync(config, editorConfig());
-  return `Wrote ${displayPath(file, process.cwd())}. A running session loads it whenever you save it.`;
+  if (!options.project && !existsSync(config)) writeFileSync(config, editorConfig());
+  return printOutput(
+    `Wrote ${displayPath(file, process.cwd())}. A running session loads it whenever you save it.`,
+  );
 }
 
-function list(folders: string[]): string {
-  const installed = [...new Set(folders)].flatMap(findInstalled);
-  const width = Math.max(...installed.map(({ id }) => id.length));
-  const lines = installed.map((each) => {
+export function list(_: string[], options: PluginOptions): Promise<void> {
+  const { home, workspace } = placeOf(bootOptionsOf(options, 'tui'));
+  const folders = new Set([home, ...settingsFolders(workspace).map((each) => join(each, '.dsh'))]);
+  const rows = [...folders].flatMap(findInstalled).map((each) => {
     const version = manifestOf(each.path)?.version;
     const place = displayPath(each.path, process.cwd());
-    const details = [place, typeof version === 'string' && version, originOf(each)].filter(Boolean);
-    return `${each.id.padEnd(width)}  ${each.isBundle ? 'bundle' : 'plugin'}  ${details.join(' · ')}`;
+    const details = dotted(place, typeof version === 'string' && version, originOf(each));
+    return [each.id, each.isBundle ? 'bundle' : 'plugin', details];
   });
-  return lines.join('\n') || 'No plugin is installed. Write one with "dsh plugin new NAME".';
+  const advice = 'No plugin is installed. Write one with "dsh plugin new NAME".';
+  return printOutput(inColumns(rows).join('\n') || advice);
 }
 
-function remove(name: string, folder: string): string {
+export async function remove([name = '']: string[], options: PluginOptions): Promise<void> {
+  const folder = folderFor(options);
   const installed = findInstalled(folder);
   const found = installed.find(({ id }) => id === name);
   if (!found) {
-    const advice =
-      installed.length > 0
-        ? suggest(
-            name,
-            installed.map(({ id }) => id),
-          )
-        : 'See "dsh plugin list".';
-    throw new UsageError(
-      'NO_PLUGIN',
-      `There is no plugin "${name}" in ${displayPath(join(folder, 'plugins'))}. ${advice}`,
-    );
+    const names = installed.map(({ id }) => id);
+    const advice = names.length > 0 ? suggest(name, names) : 'See "dsh plugin list".';
+    const place = displayPath(join(folder, 'plugins'));
+    throw new UsageError('NO_PLUGIN', `There is no plugin "${name}" in ${place}. ${advice}`);
   }
-  return `Removed ${name}.${discard(found)}`;
-}
-
-export async function plugin(
-  action: 'add' | 'remove' | 'list' | 'create',
-  word: string,
-  options: Options,
-): Promise<number> {
-  const boot = bootOptionsOf(options, 'tui');
-  const { home, workspace } = placeOf(boot);
-  const folder = options.project ? join(folderWith('.dsh', workspace), '.dsh') : home;
-  const actions = {
-    add: () => addPlugin(word, folder, options, boot),
-    remove: () => remove(word, folder),
-    list: () => list([home, ...settingsFolders(workspace).map((each) => join(each, '.dsh'))]),
-    create: () => create(word, folder, options),
-  };
-  await printOutput(await actions[action]());
-  if (action === 'remove')
-    await plan(boot).catch((error: unknown) =>
-      printError(`warning: dsh will not start until this is mended: ${messageOf(error)}`),
-    );
-  return 0;
+  await printOutput(`Removed ${name}.${discard(found)}`);
+  await plan(bootOptionsOf(options, 'tui')).catch((error: unknown) =>
+    printError(`warning: dsh will not start until this is mended: ${messageOf(error)}`),
+  );
 }

@@ -1,19 +1,21 @@
 // `dsh rewind`. It opens the session without an agent, so it needs no model and no key.
 import { resolve } from 'node:path';
+import { serviceOf } from '../boot/boot.ts';
 import type { Rewind, RewindPoint, RewindReport, RewindRequest } from '../contracts/rewind.ts';
 import type { Session } from '../contracts/session.ts';
 import type { Context } from '../kernel/index.ts';
 import { codeOf, DshError, messageOf, UsageError } from '../util/errors.ts';
-import { printError, printOutput } from '../util/output.ts';
+import { printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
 import { expandPath } from '../util/real-path.ts';
 import { plural } from '../util/text.ts';
 import { escapeInvisible, oneLine } from '../view/inert.ts';
-import { findSession, otherFolderOf, serviceOf, withTree } from './launch.ts';
-import { bootOptionsOf, type SharedOptions } from './options.ts';
+import { inColumns } from './columns.ts';
+import { bootOptionsOf, refuse, type SharedOptions } from './options.ts';
+import { findSession, withTreeOf } from './tree.ts';
 
 interface RewindOptions extends SharedOptions {
-  turns?: string;
+  turns?: number;
   files?: boolean;
   conversation?: boolean;
   skip?: string[];
@@ -25,11 +27,6 @@ interface RewindOptions extends SharedOptions {
 const PATH_COLUMN = 40;
 
 function checkUsage({ turns, files, conversation, skip, include, dryRun, undo }: RewindOptions): void {
-  const refuse = (message: string) => {
-    throw new UsageError('USAGE', message);
-  };
-  if (turns !== undefined && !/^[1-9]\d*$/.test(turns))
-    refuse(`--turns takes a number from 1, not "${turns}".`);
   if (files && conversation) refuse('Give --files or --conversation, or neither to rewind both.');
   if (conversation && (skip || include))
     refuse('--skip and --include name files, which --conversation leaves alone.');
@@ -45,23 +42,15 @@ function pointFor(service: Rewind, session: Session, turns: number): RewindPoint
   throw new UsageError('NO_REWIND_POINT', `Session ${session.id} has ${has}.`);
 }
 
-async function print(
-  heading: string,
-  { files, caveats }: RewindReport,
-  advice: string[] = [],
-): Promise<number> {
-  const rows = files.map(({ path, detail }) => [escapeInvisible(path), escapeInvisible(detail)] as const);
-  const width = Math.min(
-    PATH_COLUMN,
-    rows.reduce((widest, [path]) => Math.max(widest, path.length), 0),
-  );
-  const lines = rows.map(([path, detail]) => `  ${path.padEnd(width)}  ${detail}`);
+async function print(heading: string, { files, caveats }: RewindReport, advice: string[] = []) {
+  const rows = files.map(({ path, detail }) => [path, detail].map((text) => escapeInvisible(text)));
+  const lines = inColumns(rows, '  ', PATH_COLUMN).map((line) => `  ${line}`);
   await printOutput([heading, ...lines, ...caveats, ...advice].join('\n'));
   return files.some(({ left }) => left === 'failed') ? 1 : 0;
 }
 
 async function goBack(service: Rewind, session: Session, workspace: string, options: RewindOptions) {
-  const point = pointFor(service, session, Number(options.turns ?? 1));
+  const point = pointFor(service, session, options.turns ?? 1);
   const scope = options.files ? 'files' : options.conversation ? 'conversation' : 'both';
   const [skip, include] = [options.skip, options.include].map((paths) =>
     paths?.map((path) => displayPath(resolve(workspace, path), workspace)),
@@ -108,21 +97,10 @@ async function undo(service: Rewind, session: Session): Promise<number> {
   return report.isPartial ? 1 : 0;
 }
 
-export async function rewind(id: string | undefined, options: RewindOptions): Promise<number> {
+export function rewind([name]: string[], options: RewindOptions): Promise<number> {
   checkUsage(options);
-  const outcome = await withTree(bootOptionsOf(options, 'base'), async ({ ctx, notices }) => {
-    const sessionId = findSession(ctx, id === undefined ? 'newest' : { prefix: id });
-    const elsewhere = id === undefined ? undefined : otherFolderOf(ctx, sessionId, notices);
-    if (elsewhere) {
-      notices.length = 0;
-      return { elsewhere };
-    }
-    const service = serviceOf(ctx, 'rewind');
-    const session = open(ctx, sessionId);
-    if (options.undo) return undo(service, session);
-    return goBack(service, session, ctx.host.workspace, options);
+  return withTreeOf(name, bootOptionsOf(options, 'base'), ({ ctx }, id = findSession(ctx)) => {
+    const [service, session] = [serviceOf(ctx, 'rewind'), open(ctx, id)];
+    return options.undo ? undo(service, session) : goBack(service, session, ctx.host.workspace, options);
   });
-  if (typeof outcome === 'number') return outcome;
-  printError(`Rewinding in ${displayPath(outcome.elsewhere)}, where the session belongs.`);
-  return rewind(id, { ...options, cwd: outcome.elsewhere });
 }

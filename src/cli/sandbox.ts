@@ -1,21 +1,22 @@
 // `dsh sandbox -- command…`: one command through the agent's rules, sandbox and shell, with no model and no session.
 import { rmSync } from 'node:fs';
-import { constants } from 'node:os';
 import { StringDecoder } from 'node:string_decoder';
+import { serviceOf } from '../boot/boot.ts';
 import type { Agent } from '../contracts/agent.ts';
 import type { Grant } from '../contracts/sandbox.ts';
-import { powerShellQuote, shellQuote, type CommandExit } from '../contracts/shell.ts';
+import { powerShellQuote, shellQuote } from '../contracts/shell.ts';
 import type { ValidToolCall } from '../contracts/tools.ts';
 import type { Context } from '../kernel/index.ts';
 import { parseRule } from '../shared/rule-syntax.ts';
 import { savedOutputFolder } from '../shared/spill.ts';
+import { stoppable } from '../util/abort.ts';
 import { DshError, UsageError } from '../util/errors.ts';
 import { printError } from '../util/output.ts';
 import { stripControls } from '../util/text.ts';
 import { printNotices } from './failure.ts';
-import { serviceOf, withTree } from './launch.ts';
-import { watchLifetime } from './lifetime.ts';
-import { bootOptionsOf, type SharedOptions } from './options.ts';
+import { exitCodeAfter, watchLifetime } from './lifetime.ts';
+import { bootOptionsOf, refuse, type SharedOptions } from './options.ts';
+import { withTree } from './tree.ts';
 
 /** Plain words stay bare, so that rules see the command as a model would have written it. */
 function scriptOf(ctx: Context, agent: Agent, words: readonly string[]): string {
@@ -72,11 +73,8 @@ function writerTo(stream: NodeJS.WriteStream): (bytes: Buffer) => void {
 
 const drained = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write('', resolve));
 
-const exitCodeOf = ({ code, signal }: CommandExit): number =>
-  code ?? 128 + constants.signals[signal as NodeJS.Signals];
-
 async function runAs(ctx: Context, agent: Agent, words: string[], allowed: string[] = []): Promise<number> {
-  const lifetime = watchLifetime(({ exitCode }) => process.exit(exitCode ?? 1));
+  const lifetime = watchLifetime();
   const { signal } = lifetime;
   const script = scriptOf(ctx, agent, words);
   const grants = await grantsFor(ctx, { agent, signal }, script, allowed);
@@ -86,21 +84,19 @@ async function runAs(ctx: Context, agent: Agent, words: string[], allowed: strin
     { script, onOutput: (bytes, stream) => writers[stream](bytes) },
   );
   const stop = () => running.stop();
-  if (signal.aborted) stop();
-  signal.addEventListener('abort', stop);
   // A reader that has gone, as `head` does, ends the command.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', stop);
-  const exit = await running.exited;
+  const exit = await stoppable(running.exited, signal, stop);
   await Promise.all([process.stdout, process.stderr].map(drained));
-  if (lifetime.crash) throw lifetime.crash.error;
-  return lifetime.exitCode ?? exitCodeOf(exit);
+  return lifetime.exitCode() ?? exit.code ?? exitCodeAfter(exit.signal as NodeJS.Signals);
 }
 
-export async function sandbox(words: string[], argv: string[], options: SharedOptions): Promise<number> {
+export async function sandbox(words: string[], options: SharedOptions): Promise<number> {
+  const { argv } = process;
   // Without `--`, dsh would take the command's options for its own, such as the -c of `sh -c`.
   const afterDashes = argv.includes('--') ? argv.length - argv.indexOf('--') - 1 : 0;
   if (afterDashes !== words.length || !words[0]?.trim())
-    throw new UsageError('USAGE', 'Put the command after "--", as in: dsh sandbox -- npm test');
+    refuse('Put the command after "--", as in: dsh sandbox -- npm test');
   const bootOptions = bootOptionsOf(options, 'headless');
   // An agent cannot start without a model. This one needs no key, and is never called.
   const plugins = [{ id: 'no-model', name: 'dsh:models/scripted', config: { script: [] } }];

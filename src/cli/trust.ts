@@ -5,8 +5,8 @@ import { placeOf, survey } from '../boot/plan.ts';
 import { isTrusted, recordTrust, revokeTrust } from '../boot/trust.ts';
 import { UsageError } from '../util/errors.ts';
 import { printOutput } from '../util/output.ts';
+import { hasTerminal } from './launch.ts';
 import { bootOptionsOf, type SharedOptions } from './options.ts';
-import { hasTerminal } from './run.ts';
 import { askTrust, listItems } from './trust-prompt.ts';
 
 async function decide(options: SharedOptions & { revoke?: boolean; yes?: boolean }): Promise<string> {
@@ -28,7 +28,5 @@ async function decide(options: SharedOptions & { revoke?: boolean; yes?: boolean
   return `Trusted, until they change:\n${listItems(items)}`;
 }
 
-export async function trust(options: SharedOptions): Promise<number> {
-  await printOutput(await decide(options));
-  return 0;
-}
+export const trust = async (_: string[], options: SharedOptions): Promise<void> =>
+  printOutput(await decide(options));

@@ -42,6 +42,8 @@ export interface Move {
 }
 
 export interface Surface {
+  /** It is refused unless stdin and stdout are a terminal. */
+  needsTerminal?: boolean;
   /** Gives the exit code. The terminal is restored by the time it returns or throws. */
   run(launch: Launch): Promise<number | Move>;
 }

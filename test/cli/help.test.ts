@@ -16,19 +16,33 @@ function argumentsIn(example) {
   return execFileSync('sh', ['-c', script], { encoding: 'utf8' }).split('\n').slice(0, -1);
 }
 
-test.each(treeOf(declareCommands([]).program))('%s --help has examples that parse', (path, command) => {
-  let help = '';
-  command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-  const examples = help.split('\nExamples:\n')[1].trim().split('\n');
-  for (const example of examples) {
-    expect(example, 'an entry in src/cli/examples.ts').toContain(path);
-    const words = argumentsIn(example);
-    declareCommands(words).program.parse(words, { from: 'user' });
-  }
-});
+test.each(treeOf(declareCommands(['--help']).program))(
+  '%s --help has examples that parse',
+  (path, command) => {
+    let help = '';
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    const examples = help.split('\nExamples:\n')[1].trim().split('\n');
+    for (const example of examples) {
+      expect(example, 'an entry in src/cli/commands.ts').toContain(path);
+      const words = argumentsIn(example);
+      declareCommands(words).program.parse(words, { from: 'user' });
+    }
+  },
+);
 
 test('the built command prints the examples of a subcommand, and only those', async () => {
   const { code, stdout } = await runDsh(makePlace(), ['log', 'request', '--help']);
   expect(stdout).toMatch(/\nExamples:\n {2}dsh log request --step 1\n$/);
   expect(code).toBe(0);
+});
+
+test.each([
+  [['-p', 'fix the sessions list'], []],
+  [['-C', 'shop', 'sessions', 'list'], ['sessions']],
+])('%j declares only %j', (words, names) => {
+  expect(declareCommands(words).program.commands.map((command) => command.name())).toEqual(names);
+});
+
+test.each(['--help', '-h', '-ch'])('%s lists every command', async (flag) => {
+  expect((await runDsh(makePlace(), [flag])).stdout).toMatch(/\n {2}resume [^]*\n {2}completion /);
 });

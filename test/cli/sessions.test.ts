@@ -63,7 +63,7 @@ test('with no key, sessions are listed, shown, exported, renamed and deleted', a
 test.each([
   [['export', 'x', '--format', 'htlm'], /Did you mean "html"/],
   [['list', '--limit', 'many'], /whole number/],
-  [['show'], /no session in this folder/],
+  [['show'], /no session yet in .*--all/],
   [['delete', ''], /No session/],
   [['search'], /missing required argument/],
   [['lsit'], /Did you mean list/],

@@ -67,7 +67,7 @@ test('stream-json is the log, and then the result', async () => {
 });
 
 test.each([
-  [['-p', 'x', '--max-steps', '0'], /above zero/],
+  [['-p', 'x', '--max-steps', '0'], /whole number from 1/],
   [['-p', 'x', '--no-such-option'], /unknown option/],
   [['-p'], /no task/],
   [['x'], /Add -p/],

@@ -2,6 +2,7 @@
 // so server.ts stands above the trees, and gives each session one with this plugin in it.
 import * as v from 'valibot';
 import { definePlugin } from '../../../kernel/index.ts';
+import { UsageError } from '../../../util/errors.ts';
 import { EditorSession, type Opening } from './session.ts';
 
 const Kind = v.picklist([
@@ -28,5 +29,8 @@ export default definePlugin({
   Config: v.strictObject({ kinds: v.optional(v.record(v.string(), Kind), {}) }),
   apply(ctx, { kinds }) {
     ctx.provide('acp', { open: (opening) => new EditorSession(ctx, opening, kinds).open() });
+    ctx.provide('surface', {
+      run: () => Promise.reject(new UsageError('USAGE', 'To serve an editor, run "dsh acp".')),
+    });
   },
 });

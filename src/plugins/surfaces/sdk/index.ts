@@ -1,5 +1,6 @@
 // `dsh --profile sdk`: the SDK as JSON-RPC 2.0 on stdio, for programs in any language.
 import { definePlugin } from '../../../kernel/index.ts';
+import { UsageError } from '../../../util/errors.ts';
 import { methodsFor } from './methods.ts';
 import { Peer } from './peer.ts';
 
@@ -8,7 +9,12 @@ export default definePlugin({
   inject: ['host', 'conversations', 'tools'],
   apply(ctx) {
     ctx.provide('surface', {
-      async run({ notices, signal, sessionId }) {
+      async run({ notices, signal, sessionId, prompt, command }) {
+        if (prompt ?? command)
+          throw new UsageError(
+            'USAGE',
+            'The sdk profile takes its prompts and sessions as JSON-RPC on stdin.',
+          );
         const peer = new Peer();
         const { methods, close } = methodsFor(ctx, peer, sessionId);
         for (const notice of notices) peer.notify('notice', notice);

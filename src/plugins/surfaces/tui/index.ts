@@ -26,7 +26,8 @@ export default definePlugin({
     ctx.plugin({
       name: 'tui-run',
       inject: ['host', 'agents', 'sessions', 'sessionStore', 'llm', 'commands'],
-      apply: (own) => own.provide('surface', { run: (launch) => run(own, desk, config, launch) }),
+      apply: (own) =>
+        own.provide('surface', { needsTerminal: true, run: (launch) => run(own, desk, config, launch) }),
     });
   },
 });
