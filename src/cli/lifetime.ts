@@ -7,7 +7,7 @@ import { reportFailure } from './failure.ts';
 /** Long enough for a command to be killed, and short enough that nobody reaches for `kill -9`. */
 const GRACE_MS = 4500;
 
-export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 export const exitCodeAfter = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
 
