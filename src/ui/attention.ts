@@ -8,13 +8,6 @@ export type Activity = 'idle' | 'working' | 'waiting';
 export type Alert = 'osc9' | 'bell' | 'off';
 
 const LONG_WORK_MS = 20_000;
-const WORDS = {
-  working: 'working',
-  waiting: 'waiting',
-  done: 'done',
-  waitingAlert: 'dsh is waiting for your answer',
-  doneAlert: 'dsh has finished',
-};
 
 /** A terminal cannot be asked whether it knows OSC 9, and tmux passes on only the bell. */
 export function alertFor({ TERM = '', TERM_PROGRAM = '', TMUX }: NodeJS.ProcessEnv): Alert {
@@ -47,10 +40,11 @@ export class Attention {
     if (activity === this.#activity) return '';
     const wasLong = now - (this.#busySince ?? now) > LONG_WORK_MS;
     this.#activity = activity;
-    this.#state = WORDS[activity === 'idle' ? 'done' : activity];
+    this.#state = activity === 'idle' ? 'done' : activity;
     this.#busySince = activity === 'idle' ? undefined : (this.#busySince ?? now);
+    const hasFinished = activity === 'idle' && wasLong;
     const text =
-      activity === 'waiting' ? WORDS.waitingAlert : activity === 'idle' && wasLong && WORDS.doneAlert;
+      activity === 'waiting' ? 'dsh is waiting for your answer' : hasFinished && 'dsh has finished';
     if (!text || this.hasFocus || this.#alert === 'off') return '';
     return this.#alert === 'osc9' ? `\x1b]9;${own(text)}\x07` : '\x07';
   }

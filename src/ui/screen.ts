@@ -8,8 +8,9 @@ import { manner } from '../view/wording.ts';
 const [CARET_ON, CARET_OFF] = ['\x1b[8m', '\x1b[28m'];
 export const caretAt = (character: string): string => CARET_ON + character + CARET_OFF;
 
-// Bracketed paste, and both ways of telling Shift+Enter from Enter: kitty's protocol and xterm's.
-const MODES_ON = '\x1b[?2004h\x1b[>1u\x1b[>4;1m';
+// Bracketed paste, and both ways of telling Shift+Enter from Enter: kitty's protocol and xterm's. Kitty's also
+// names a key by its place, without which a Cyrillic layout has no Ctrl+C.
+const MODES_ON = '\x1b[?2004h\x1b[>5u\x1b[>4;1m';
 const MODES_OFF = '\x1b[>4m\x1b[<u\x1b[?2004l';
 const [FOCUS_REPORTS_ON, FOCUS_REPORTS_OFF] = ['\x1b[?1004h', '\x1b[?1004l'];
 const ASK_BACKGROUND = '\x1b]11;?\x1b\\';

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Question } from '../contracts/interact.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Attention } from './attention.ts';
-import { arrange } from './components/controls.tsx';
+import { arrange, type InputHandlers } from './components/controls.tsx';
 import { draftColumns } from './components/input-box.tsx';
 import type { SessionState } from './hint.ts';
 import { InkLayout } from './ink-layout.tsx';
@@ -16,7 +16,7 @@ import { Prompt } from './input/prompt.ts';
 import type { Linear } from './linear/linear.ts';
 import type { Pager } from './pager/pager.ts';
 import { Screen } from './screen.ts';
-import { TerminalInput, type Report } from './terminal-input.ts';
+import { readTerminal, type Report } from './terminal-input.ts';
 import { renderLongChoices, renderQuestion } from './text/question.ts';
 import type { Pen } from './text/rows.ts';
 import type { Theme } from './theme.ts';
@@ -39,6 +39,7 @@ export interface TerminalOptions {
 const RUSH = { rows: 10, frameMs: 160 };
 /** What a printed question needs besides its list. */
 const DIALOG_FRAME_ROWS = 8;
+/** A signal may take effect only after the call that sent it. */
 const LATE_SIGNAL_MS = 50;
 /** From the first key or turn, and late enough not to delay either. */
 const PREPARE_AFTER_MS = 200;
@@ -49,7 +50,6 @@ export class TerminalUi {
   readonly screen: Screen;
   arePinsFolded = false;
   readonly #options: TerminalOptions;
-  readonly #input: TerminalInput;
   readonly #layout: InkLayout;
   #drawing = Promise.resolve();
   #isDue = false;
@@ -63,34 +63,27 @@ export class TerminalUi {
   #entry?: EntryDialog;
   /** The question that was too tall, and is in the scrollback. */
   #printed?: Question;
+  #stopReading?: () => void;
   #nextFrame?: NodeJS.Timeout;
   #preparing?: NodeJS.Timeout;
   #restOptimiser?: (shouldRest: boolean) => void;
 
   constructor(options: TerminalOptions) {
-    const { stdin, stdout } = process;
+    const { stdout } = process;
     const { actions, onError } = options;
     this.#options = options;
     this.screen = new Screen(stdout);
     this.keyboard = new Keyboard(actions, this.#keyboardChanged);
     this.#linear = options.Linear && new options.Linear(stdout, this.keyboard, options.transcript);
-    this.#input = new TerminalInput(stdin, (report) => {
-      options.onReport(report);
-      this.redraw();
-    });
-    this.#layout = new InkLayout(
-      this.#input.forInk,
-      {
-        onInput: (input, key) => this.#read(input, keysOf(input, key, this.#isTypeahead)),
-        onPaste: (text) => this.#press([{ name: 'paste', text }]),
-      },
-      this.redraw,
-    );
+    const handlers: InputHandlers = {
+      onInput: (input, key) => this.#read(input, keysOf(input, key, this.#isTypeahead)),
+      onPaste: (text) => this.#press([{ name: 'paste', text }]),
+    };
+    this.#layout = new InkLayout(handlers, this.redraw);
     this.#layout.failure.catch(onError);
     this.#layOut();
-    this.#input.take();
+    this.#take();
     stdout.on('resize', this.redraw);
-    if (CAN_STOP) process.on('SIGTSTP', this.#stop);
     // By its second turn the event loop has read what was typed during start-up.
     setImmediate(() => setImmediate(() => (this.#isTypeahead = false)));
   }
@@ -123,23 +116,14 @@ export class TerminalUi {
   }
 
   /** Gives the terminal to `work`, such as another program, and takes it back. What happens meanwhile shows then. */
-  async suspend<Result>(work: () => Promise<Result> | Result): Promise<Result> {
+  async suspend<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.#isSuspended || this.#isClosed) throw new Error('Another program has the terminal.');
     this.#isSuspended = true;
     await this.#drawing;
     this.#release();
-    // Ctrl+C is a signal again, and is meant for the other program.
-    const interrupts = process.listeners('SIGINT');
-    const ignore = () => undefined;
-    process.on('SIGINT', ignore);
-    for (const listener of interrupts) process.off('SIGINT', listener);
     try {
       return await work();
     } finally {
-      // The Ctrl+C that ended the program may reach dsh only after the news of that end.
-      await sleep(LATE_SIGNAL_MS);
-      for (const listener of interrupts) process.on('SIGINT', listener);
-      process.off('SIGINT', ignore);
       this.#isSuspended = false;
       this.#retake();
     }
@@ -164,19 +148,26 @@ export class TerminalUi {
     this.#layout.close();
   };
 
+  #take(): void {
+    this.#stopReading = readTerminal(this.#layout.feed, (report) => {
+      this.#options.onReport(report);
+      this.redraw();
+    });
+    if (CAN_STOP) process.on('SIGTSTP', this.#stop);
+  }
+
   #release(): void {
     this.#restOptimiser?.(false);
     if (CAN_STOP) process.off('SIGTSTP', this.#stop);
     this.#linear?.pause();
     this.screen.close();
-    this.#input.release();
+    this.#stopReading?.();
   }
 
   #retake(): void {
     if (this.#isClosed) return;
-    this.#input.take();
+    this.#take();
     this.screen.open();
-    if (CAN_STOP) process.on('SIGTSTP', this.#stop);
     this.#returnKeys();
   }
 
@@ -188,7 +179,11 @@ export class TerminalUi {
 
   /** Stops the whole job, as the terminal would: a shell gets its prompt back only once `npm start` stops too. */
   readonly #stop = (): void => {
-    if (!this.#isSuspended) this.suspend(() => process.kill(0, 'SIGTSTP')).catch(this.#options.onError);
+    const stopJob = async () => {
+      process.kill(0, 'SIGTSTP');
+      await sleep(LATE_SIGNAL_MS);
+    };
+    if (!this.#isSuspended) this.suspend(stopJob).catch(this.#options.onError);
   };
 
   #read(input: string, keys: readonly Key[]): void {

@@ -105,6 +105,29 @@ test('Ctrl+G edits the draft with its pastes open, and Ctrl+_ undoes that', asyn
   await dsh.box('[paste 1: 200 lines]');
 });
 
+test.each([
+  ['a byte order mark and CRLF', String.raw`\357\273\277a\r\nb\r\n`],
+  ['lone CRs', String.raw`a\rb\r`],
+  ['UTF-16', String.raw`\377\376a\0\n\0b\0`],
+])('an editor may save the draft with %s', async (_, bytes) => {
+  const place = makePlace();
+  const env = { ...install(place, 'edit', `printf '${bytes}' > "$1"`), EDITOR: 'edit' };
+  const dsh = await startTerminal([], { place, env });
+  dsh.type(KEYS.ctrl('g'));
+  await dsh.sees(/^› a\n {2}b\n\S/m);
+});
+
+test("under kitty's protocol, the keypad, shifted signs and a Cyrillic layout have their keys", async () => {
+  const dsh = await startTerminal([]);
+  const [keypadLeft, keypadOne, keypadEnter] = ['\x1b[57417u', '\x1b[57400;129u', '\x1b[57414u'];
+  const [cyrillicCtrlC, altLessThan, ctrlBracket] = ['\x1b[1089::99;5u', '\x1b[44:60;4u', '\x1b[91;5u'];
+  dsh.type(`gone${cyrillicCtrlC}?${ctrlBracket}bc${keypadLeft}${keypadOne}${altLessThan}a`);
+  await dsh.box('ab1c');
+  dsh.type(keypadEnter);
+  await dsh.sees('Done in');
+  expect(dsh.said(0).at(-1)).toContain('ab1c');
+});
+
 test("Ctrl+V attaches the clipboard's picture", async () => {
   const picture = sharp({ create: { width: 40, height: 20, channels: 3, background: 'red' } });
   const place = makePlace({ files: { 'copied.png': await picture.png().toBuffer() } });

@@ -32,7 +32,8 @@ describe('themes', () => {
   });
 
   test("/theme tries and saves the user's own theme", async () => {
-    const mine = '\ufeff{\r\n// mine\r\n"extends": "dark", "keyword": "bold #010203",\r\n}';
+    const mine =
+      '\ufeff{\r\n// mine\r\n"extends": "Dark", "keyword": "Bold, #010203", "match": "BG#0aF",\r\n}';
     const place = atHome({ 'themes/Mine.JSON': mine, 'config.yml': '# kept\ntheme: ansi\n' });
     const dsh = await startTerminal([code], { place, env, rows: 30 });
     await dsh.send('/theme');

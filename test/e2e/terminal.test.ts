@@ -295,7 +295,7 @@ describe('every way out restores the terminal', () => {
     expect(recorded(dsh, 'after')).toBe(recorded(dsh, 'before'));
     expect(dsh.emulator.modes.bracketedPasteMode).toBe(false);
     const last = (pattern) => dsh.output().match(pattern).at(-1);
-    expect([/\x1b\[\?25[hl]/g, /\x1b\[[<>]1?u/g, /\x1b\[>4[;\d]*m/g].map(last)).toEqual([
+    expect([/\x1b\[\?25[hl]/g, /\x1b\[[<>]5?u/g, /\x1b\[>4[;\d]*m/g].map(last)).toEqual([
       '\x1b[?25h',
       '\x1b[<u',
       '\x1b[>4m',
@@ -306,6 +306,7 @@ describe('every way out restores the terminal', () => {
   test.each([
     ['Ctrl+D', (dsh) => dsh.type(KEYS.ctrl('d')), 0],
     ['SIGTERM', signal('SIGTERM'), 143],
+    ['SIGQUIT', signal('SIGQUIT'), 131],
     ['SIGHUP', signal('SIGHUP'), 129],
     ['a crash that no plugin can be blamed for', (dsh) => dsh.send('/crash'), 1],
   ])('%s in mid-turn', async (_, leave, code) => {

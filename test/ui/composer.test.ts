@@ -152,3 +152,9 @@ test('the rows around the caret fit, have no gap, and hold the caret, in lines o
     { seed: 6, numRuns: 100 },
   );
 });
+
+test.each(['\r\n', '\r', '\v', '\x85', '\u2028'])('a pasted %j parts two lines', (ending) => {
+  const box = open();
+  box.paste(`one${ending}two`);
+  expect(box.composer.message).toBe('one\ntwo');
+});

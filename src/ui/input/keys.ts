@@ -34,6 +34,23 @@ const CONTROLS: Record<string, string> = {
 const XTERM_KEY = /^\[27;(\d+);(\d+)~$/;
 const UNKNOWN_SEQUENCE = /^\[[?<>]?\d[\d;:]*[a-z~]$/i;
 
+const KITTY_KEY = /\x1b\[(\d+)(?::(\d*)(?::(\d+))?)?(;\d+)?u/g;
+/** Kitty's codes for the keypad start at these: what it types, and where it moves without Num Lock. */
+const KEYPAD = { typing: 57399, moving: 57417 };
+const KEYPAD_TEXT = '0123456789./*-+\r=,';
+const KEYPAD_MOVES = ['1D', '1C', '1A', '1B', '5~', '6~', '1H', '1F', '2~', '3~'];
+/** Only an extended protocol tells these apart, and fingers do not. */
+const SAME_KEYS: Record<string, string> = { 'ctrl+[': 'escape', 'ctrl+m': 'enter', 'ctrl+i': 'tab' };
+
+/** Ink knows neither kitty's keypad nor its alternative codes, so they become the keys that they stand for. */
+export const simplifyKeys = (input: string): string =>
+  input.replace(KITTY_KEY, (_, code: string, shifted?: string, latin?: string, held: string = '') => {
+    const [number, ending] = KEYPAD_MOVES[Number(code) - KEYPAD.moving] ?? '';
+    if (number) return `\x1b[${number}${held || ';1'}${ending}`;
+    const typed = KEYPAD_TEXT[Number(code) - KEYPAD.typing]?.charCodeAt(0);
+    return `\x1b[${typed ?? ((Number(code) > 0x7f && latin) || shifted || code)}${held}u`;
+  });
+
 export const isCancel = ({ name }: Key): boolean => name === 'escape' || name === 'ctrl+c';
 
 /** A key's name as help shows it, such as "Ctrl+R" or "Esc Esc". */
@@ -45,7 +62,8 @@ export const keyLabel = (name: string): string =>
 function named(base: string, { ctrl, meta, shift }: Pick<InkKey, 'ctrl' | 'meta' | 'shift'>): Key {
   if (base === 'escape') return { name: base };
   const hasShift = shift && (base === 'enter' || base === 'tab');
-  return { name: `${ctrl ? 'ctrl+' : ''}${meta ? 'alt+' : ''}${hasShift ? 'shift+' : ''}${base}` };
+  const name = `${ctrl ? 'ctrl+' : ''}${meta ? 'alt+' : ''}${hasShift ? 'shift+' : ''}${base}`;
+  return { name: SAME_KEYS[name] ?? name };
 }
 
 function keyOfRun(run: string): Key {

@@ -12,6 +12,8 @@ import { PASTE_MARK, splice, type Draft } from './draft.ts';
 export type Pieces = readonly string[];
 
 const FOLD_ABOVE = { lines: 10, characters: 1000 };
+/** How word processors and note apps end a line within a paragraph. */
+const SOFT_BREAKS = /[\v\f\x85\u2028\u2029]/g;
 /** A terminal writes a dragged file's path in quotes, with backslashes, or as a URL. */
 const DRAGGED = /'([^']+)'|"([^"]+)"|((?:\\ |\S)+)/g;
 
@@ -42,7 +44,8 @@ export class Pastes {
   fold(pasted: string): string {
     const text = pasted.replace(/\r\n?/g, '\n');
     const lines = text.replace(/\n$/, '').split('\n').length;
-    if (lines <= FOLD_ABOVE.lines && text.length <= FOLD_ABOVE.characters) return inert(text);
+    if (lines <= FOLD_ABOVE.lines && text.length <= FOLD_ABOVE.characters)
+      return inert(text.replace(SOFT_BREAKS, '\n'));
     const size = lines > 1 ? plural(lines, 'line') : plural(text.length, 'character');
     const known = [...this.#texts].find(([, other]) => other === text)?.[0];
     const mark = known ?? `[paste ${this.#texts.size + 1}: ${size}]`;

@@ -1,9 +1,10 @@
 // What the user typed and did not send. Each draft is a file, so that runs in one project cannot overwrite each other's.
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import { writePrivateFile } from '../../../util/atomic-write.ts';
 import { ifExists, messageOf } from '../../../util/errors.ts';
+import { namesIn } from '../../../util/files.ts';
 
 const MOST_KEPT = 20;
 
@@ -19,9 +20,8 @@ export class Drafts {
 
   /** Oldest first. The files stay until `replace`, in case this run is killed. */
   read(): string[] {
-    if (!existsSync(this.#folder)) return [];
     try {
-      const names = readdirSync(this.#folder).filter((name) => name.endsWith('.txt'));
+      const names = namesIn(this.#folder).filter((name) => name.endsWith('.txt'));
       const paths = names.sort().map((name) => join(this.#folder, name));
       const texts = paths.flatMap((path) => ifExists(() => readFileSync(path, 'utf8')) ?? []);
       this.#offered = paths;

@@ -73,9 +73,9 @@ export async function run(ctx: Context, desk: Desk, config: Config, launch: Laun
     transcript: desk.transcript,
     state: () => conversation.state(),
     actions: conversation,
-    onReport(report) {
-      if (report.kind === 'background') look.noteBackground(report.colour);
-      else attention.hasFocus = report.hasFocus;
+    onReport({ background, hasFocus }) {
+      if (background) look.noteBackground(background);
+      attention.hasFocus = hasFocus ?? attention.hasFocus;
       showBranch();
     },
     onError: fail,
