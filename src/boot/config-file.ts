@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 // cosmiconfig() itself runs `.config/config.cjs` from the current folder. Its explorer alone does not.
 import { ExplorerSync } from 'cosmiconfig/dist/ExplorerSync.js';
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
-import { configError } from '../util/config-location.ts';
+import { commentStripperFor, configError } from '../util/config-location.ts';
 import { decodingProblem } from '../util/encoding.ts';
 import { codeOf, messageOf, UsageError } from '../util/errors.ts';
 import { sha256 } from '../util/hash.ts';
@@ -16,11 +16,17 @@ import { type KeyPath, type Layer } from './layer.ts';
 const MAX_BYTES = 1 << 20;
 
 /** YAML covers JSON. The layer wraps the data, so cosmiconfig never sees an `$import`, which could name code. */
-function parseLayer(file: string, text: string): Layer {
+function parseLayer(file: string, toYaml: (text: string) => string): Layer {
+  // cosmiconfig would take UTF-16, which PowerShell writes, for UTF-8.
+  const text = readText(file);
   const name = displayPath(file, process.cwd());
   if (text.includes('\0')) throw configError(name, 'this is not UTF-8 text. Save it as UTF-8.');
   const lineCounter = new LineCounter();
-  const document = parseDocument(withoutLoneCr(text), { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(toYaml(withoutLoneCr(text)), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+  });
   const at = (offset?: number) =>
     offset === undefined ? name : `${name}:${lineCounter.linePos(offset).line}`;
   const [flaw] = [...document.errors, ...document.warnings];
@@ -44,24 +50,27 @@ function parseLayer(file: string, text: string): Layer {
   return { data, file, hash: sha256(text), folder: dirname(file), locate: (path) => at(offsetOf(path)) };
 }
 
-const explorer = new ExplorerSync({
+const EXPLORER_OPTIONS = {
   moduleName: 'dsh',
   packageProp: [],
   searchPlaces: [],
-  searchStrategy: 'none',
-  // cosmiconfig would take UTF-16, which PowerShell writes, for UTF-8.
-  loaders: { default: (file: string) => parseLayer(file, readText(file)) },
-  transform: (result) => result,
+  searchStrategy: 'none' as const,
+  transform: <Result>(result: Result) => result,
   ignoreEmptySearchPlaces: false,
   mergeImportArrays: false,
   mergeSearchPlaces: false,
   isMetaConfig: false,
   metaConfigFilePath: null,
   cache: false,
-});
+};
 
 /** Gives nothing for an empty file. */
-export function readConfigFile(file: string): Layer | undefined {
+export async function readConfigFile(file: string): Promise<Layer | undefined> {
+  const toYaml = await commentStripperFor(file);
+  const explorer = new ExplorerSync({
+    ...EXPLORER_OPTIONS,
+    loaders: { default: () => parseLayer(file, toYaml) },
+  });
   try {
     const stats = statSync(file);
     if (!stats.isFile()) throw new Error('this is not a file');

@@ -38,7 +38,8 @@ export const shippedRowIds = new Set(
 );
 
 export async function fileLayers(file: string | undefined): Promise<Layer[]> {
-  const layer = file === undefined ? undefined : (await import('./config-file.ts')).readConfigFile(file);
+  const layer =
+    file === undefined ? undefined : await (await import('./config-file.ts')).readConfigFile(file);
   return layer ? [layer] : [];
 }
 

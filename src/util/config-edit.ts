@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Document } from 'yaml';
 import { writePrivateFile } from './atomic-write.ts';
-import { configError, findConfigFile } from './config-location.ts';
+import { commentStripperFor, configError, findConfigFile } from './config-location.ts';
 import { decodingProblem } from './encoding.ts';
 import { ifExists } from './errors.ts';
 import { sha256 } from './hash.ts';
@@ -23,6 +23,11 @@ export async function editConfig(folder: string, change: (document: Document) =>
   const before = ifExists(() => readText(file)) ?? '';
   const problem = decodingProblem(before);
   if (problem) throw configError(displayPath(file), `nothing was saved, since ${problem}.`);
+  if ((await commentStripperFor(file))(before) !== before)
+    throw configError(
+      displayPath(file),
+      'nothing was saved, since its comments would be lost. Edit it by hand.',
+    );
   const document = parseDocument(withoutLoneCr(before), { prettyErrors: false });
   const [flaw] = document.errors;
   if (flaw) throw configError(displayPath(file), `${flaw.message}. Mend that first; nothing was saved.`);

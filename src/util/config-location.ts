@@ -15,3 +15,11 @@ export function findConfigFile(folder: string, stem = 'config'): string | undefi
     throw configError(displayPath(folder), `${found.join(' and ')} are both there. Keep one.`);
   return found[0] && join(folder, found[0]);
 }
+
+/** Editors let people save comments in JSON, which YAML would read as text. Every line stays where it is. */
+export async function commentStripperFor(file: string): Promise<(text: string) => string> {
+  if (!/\.json$/i.test(file)) return (text) => text;
+  const { stripComments } = await import('jsonc-parser/lib/esm/main.js');
+  // YAML that was saved under this name has addresses without quotes.
+  return (text) => (/^\s*(?:\{|\/[/*])/.test(text) ? stripComments(text, ' ') : text);
+}

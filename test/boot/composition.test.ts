@@ -5,6 +5,7 @@ import { parse } from 'yaml';
 import { boot } from '../../src/boot/boot.ts';
 import { dumpRows } from '../../src/boot/dump.ts';
 import { plan } from '../../src/boot/plan.ts';
+import { editConfig } from '../../src/util/config-edit.ts';
 import { makePlace, writeFiles } from '../support/folders.ts';
 
 const optionsFor = (place, options) => ({
@@ -23,6 +24,22 @@ async function booted(files, options) {
   const got = (name) => result.ctx.get(name);
   return { ...result, got };
 }
+
+test('JSON may have comments, which saving a setting never drops', async () => {
+  const text = '// Mine\r\n{ "passEnv": [ // one\r\n "A" ], /* two */ "appendSystemPrompt": "http://a//b", }';
+  const place = makePlace(atHome(text, 'config.json'));
+  await expect(editConfig(place.home, (config) => config.set('vim', true))).rejects.toThrow('comments');
+  const planned = await plan(optionsFor(place));
+  expect(['sandbox', 'prompt'].map((id) => rowOf(planned, id).config)).toEqual([
+    { passEnv: ['A'] },
+    { append: 'http://a//b' },
+  ]);
+});
+
+test('an effort may be in any letter case', async () => {
+  const { got } = await booted(atHome('effort: High'));
+  expect(got('llm').resolve('deepseek').effort).toBe('high');
+});
 
 test('later layers win, lists add up, and a config is replaced whole', async () => {
   const place = makePlace({

@@ -85,7 +85,7 @@ export class Finder {
         throw new Error(`it ${isImport ? 'is' : 'links to'} a file outside the project, or a hidden one`);
       // Twice the budget, since UTF-16 halves on decoding.
       const text = readStart(target, 2 * this.#maxBytes + 4)
-        .replaceAll('\r\n', '\n')
+        .replace(/\r\n?/g, '\n')
         .trim();
       if (text.includes('\0')) throw new Error('it is not text');
       const problem = decodingProblem(text);

@@ -31,7 +31,7 @@ export default definePlugin({
   inject: ['host', 'credentials'],
   Config: v.strictObject({
     model: v.optional(v.string()),
-    effort: v.optional(v.picklist(EFFORTS)),
+    effort: v.optional(v.pipe(v.string(), v.trim(), v.toLowerCase(), v.picklist(EFFORTS))),
     connectMs: v.optional(Milliseconds, 10_000),
     silenceMs: v.optional(Milliseconds, 300_000),
     stallMs: v.optional(Milliseconds, 660_000),
