@@ -5,7 +5,7 @@ import { textOf } from '../../../src/contracts/message.ts';
 import { toolName } from '../../../src/plugins/extensions/mcp/names.ts';
 import { boot, calls } from '../../support/app.ts';
 import { runDsh } from '../../support/command.ts';
-import { logsOf, makePlace } from '../../support/folders.ts';
+import { logsOf, makePlace, writeFiles } from '../../support/folders.ts';
 import { odd } from '../../support/mcp.ts';
 import { testWithSandbox } from '../../support/needs.ts';
 import { bootShell, PATIENCE, sleeper } from '../../support/shell.ts';
@@ -378,4 +378,36 @@ testWithSandbox("Claude Code's ask rules ask about what they match, whatever a h
   expect(await app.sh('echo fine')).toContain('fine');
   expect(app.events('approval/asked').map(({ toolName }) => toolName)).toEqual(['bash', 'write']);
   expect(warnings(app)).toContainEqual(expect.stringContaining('The ask rule 7 in'));
+});
+
+testWithSandbox(
+  'a file that comes to match a deny rule is hidden from commands by the next turn',
+  async () => {
+    const app = await bootShell({
+      files: { '.claude/settings.json': JSON.stringify({ permissions: { deny: ['Read(.env.*)'] } }) },
+    });
+    await app.sh('true');
+    writeFiles(app.workspace, { '.env.local': 'CANARY', 'open.txt': 'open' });
+    expect(await app.sh('grep -rhs . --exclude-dir=.claude .; true')).toBe('open\n');
+  },
+);
+
+const GUARD = { PreToolUse: [group('echo Nö >&2; exit 2', 'Write')] };
+const PRETTY = JSON.stringify({ hooks: GUARD }, null, '\t');
+
+test.each([
+  ['without the outer key', JSON.stringify(GUARD)],
+  ['with a mark, CRLF and a last comma', `\ufeff${PRETTY.replace(/\n}$/, ',\n}').replaceAll('\n', '\r\n')}`],
+  ['as UTF-16', Buffer.from(`\ufeff${PRETTY}`, 'utf16le')],
+  ['in another letter case', PRETTY.replace('PreToolUse', 'preToolUse')],
+  ['with the matcher in another letter case', PRETTY.replace('Write', 'WRITE')],
+  [
+    'with the command beside the matcher',
+    settings({ PreToolUse: [{ matcher: 'Write', command: 'echo Nö >&2; exit 2' }] }),
+  ],
+  ['with the timeout in quotes', PRETTY.replace('"type"', '"timeout": "30", "type"')],
+])('a guard holds when it is saved %s', async (_, content) => {
+  const app = await bootShell({ homeFiles: { '.dsh/hooks.json': content } });
+  expect((await app.call('write', { file_path: 'a', content: '' })).text).toContain('blocked this call: Nö');
+  expect(warnings(app)).toEqual([]);
 });

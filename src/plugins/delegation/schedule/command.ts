@@ -39,7 +39,7 @@ export async function runScheduleCommand(
   { agent, args, signal }: CommandCall,
 ): Promise<string | undefined> {
   function remove(id: string): void {
-    if (!keeper.delete(id))
+    if (!keeper.remove(id))
       throw new DshError('NO_REMINDER', `There is no reminder ${id}. /schedule lists them.`);
     // The model may be counting on it.
     agent.inject(reminder('schedule-command', `The user deleted the reminder ${id}.`));

@@ -15,8 +15,8 @@ export default definePlugin({
   apply(ctx, { oneShot }) {
     const stateOf = ctx.sessions.fold(scheduleFold);
     const keeperOf = perAgent(ctx, async (agent) => {
-      const { ScheduleKeeper } = await import('./keeper.ts');
-      return new ScheduleKeeper(ctx, agent, () => stateOf(agent.session), oneShot);
+      const { keepSchedule } = await import('./keeper.ts');
+      return keepSchedule(ctx, agent, () => stateOf(agent.session), oneShot);
     });
 
     const tools = scheduleTools(keeperOf);

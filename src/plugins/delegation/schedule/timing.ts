@@ -1,10 +1,11 @@
-// Turns what the model asked for into a timing, or says what is wrong with it.
+// Turns what the model asked for into a rule, or says what is wrong with it.
 import { Temporal } from 'temporal-polyfill';
 import { DshError, messageOf } from '../../../util/errors.ts';
 import { cronOf, MIN_GAP_SECONDS } from './occurrences.ts';
-import type { Timing } from './state.ts';
+import type { Rule, ScheduleState, Timing } from './state.ts';
 import type { Request } from './tools.ts';
 
+const MAX_PROMPT = 4000;
 const MAX_SECONDS = 10 * 366 * 86_400;
 /** More than a rule may have in a day, so the step over midnight is among them. */
 const CHECKED_RUNS = 300;
@@ -76,4 +77,17 @@ export function timingOf(request: Request, now: number): Timing {
   const instant = instantOf(at, timeZone);
   if (instant > now && instant <= now + MAX_SECONDS * 1000) return { kind: 'once', at: instant };
   throw invalid(`at must be within the next ten years. It is now ${new Date(now).toISOString()}.`);
+}
+
+export function ruleFor(request: Request, { created, isReminderTurn }: ScheduleState): Rule {
+  const [prompt, createdAt] = [request.prompt.trim(), Date.now()];
+  if (!prompt || prompt.length > MAX_PROMPT)
+    throw invalid(`A prompt needs 1 to ${MAX_PROMPT} characters, not ${prompt.length}.`);
+  const timing = timingOf(request, createdAt);
+  if (isReminderTurn && timing.kind === 'once' && timing.at < createdAt + MIN_GAP_SECONDS * 1000)
+    throw new DshError(
+      'TOO_SOON',
+      `A reminder that follows another must be at least ${MIN_GAP_SECONDS} s away.`,
+    );
+  return { id: `schedule-${created + 1}`, prompt, createdAt, ...timing };
 }

@@ -57,7 +57,7 @@ export const scheduleTools = (keeperOf: (agent: Agent) => Promise<ScheduleKeeper
     parameters: v.object({ id: v.string() }),
     group,
     readOnly: true,
-    execute: async ({ id }, { agent }) => ({ id, deleted: (await keeperOf(agent)).delete(id) }),
+    execute: async ({ id }, { agent }) => ({ id, deleted: (await keeperOf(agent)).remove(id) }),
     presentCall: ({ id }) => ({ verb: 'Delete', subject: id }),
     presentResult: ({ deleted }) => (deleted ? { verb: 'Deleted' } : { detail: 'no such reminder' }),
   }),

@@ -1,7 +1,7 @@
 // The agents of one run: within the caps, logged, and shown on the call's card.
-import pLimit, { type LimitFunction } from 'p-limit';
+import pLimit from 'p-limit';
 import * as v from 'valibot';
-import type { SubagentRequest, SubagentResult } from '../../../contracts/subagents.ts';
+import type { Subagent, SubagentRequest, SubagentResult } from '../../../contracts/subagents.ts';
 import type { ToolRun } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { subCallPool } from '../../../shared/sub-calls.ts';
@@ -11,7 +11,7 @@ import { sha256 } from '../../../util/hash.ts';
 import { canonicalJson, type Json } from '../../../util/json.ts';
 import { firstLine, plural } from '../../../util/text.ts';
 import type { Caps, Workflow } from './index.ts';
-import { logAnswer, type Answer } from './journal.ts';
+import { logAnswer, readJournal } from './journal.ts';
 
 const MOST_PROBLEMS = 20;
 const PROBLEM_LENGTH = 300;
@@ -27,79 +27,55 @@ const Task = v.object(
   NO_PROMPT,
 );
 
-export class Crew {
-  readonly counts = { agents: 0, reused: 0, failed: 0 };
+/** Another program needs a grant, which only a call to its own tool can ask for. */
+async function workOutside(
+  { tools }: Context,
+  run: ToolRun,
+  request: SubagentRequest,
+  seq: number,
+): Promise<SubagentResult> {
+  const { provider, label: description, prompt } = request;
+  // A pool of its own, so that its answer does not wait for those that were asked earlier.
+  const own = new AbortController();
+  const subCall = subCallPool(tools, run, AbortSignal.any([run.signal, own.signal]));
+  const { text, error } = await subCall(seq, oneShotName(provider), { description, prompt }).finally(() =>
+    own.abort(),
+  );
+  if (!error) return { stopReason: 'completed', output: text };
+  const diagnostic = text.replace(/^Error: /, '');
+  // Going on would put the same question for every other agent.
+  if (error.code === 'DENIED' || error.code === 'UNKNOWN_TOOL') throw new DshError(error.code, diagnostic);
+  return { stopReason: 'error', output: '', diagnostic };
+}
+
+export function hireCrew(ctx: Context, run: ToolRun, runId: string, caps: Caps, meta: Workflow['meta']) {
+  const { agent: parent } = run;
+  const { session } = parent;
+  const inTurn = pLimit(caps.maxConcurrent);
+  const earlier = readJournal(session, meta.name).answers;
+  const counts = { agents: 0, ended: 0, reused: 0, failed: 0 };
   /** The first few reasons why something yielded null. */
-  readonly problems: string[] = [];
+  const problems: string[] = [];
   /** What the script last said of its progress. */
-  readonly said: { phase?: string; line?: string } = {};
-  readonly #ctx: Context;
-  readonly #run: ToolRun & { runId: string };
-  readonly #maxAgents: number;
-  readonly #phases: Workflow['meta']['phases'];
-  readonly #inTurn: LimitFunction;
-  readonly #earlier = new Map<string, Json[]>();
-  readonly #working = new Set<number>();
-  #ended = 0;
+  const said: { phase?: string; line?: string } = {};
 
-  constructor(
-    ctx: Context,
-    run: ToolRun & { runId: string },
-    caps: Caps,
-    { phases }: Workflow['meta'],
-    earlier: readonly Answer[],
-  ) {
-    this.#ctx = ctx;
-    this.#run = run;
-    this.#maxAgents = caps.maxAgents;
-    this.#phases = phases;
-    this.#inTurn = pLimit(caps.maxConcurrent);
-    for (const { key, answer } of earlier)
-      this.#earlier.set(key, [...(this.#earlier.get(key) ?? []), answer]);
+  function note(problem: string): void {
+    if (problems.length < MOST_PROBLEMS) problems.push(firstLine(problem, PROBLEM_LENGTH));
   }
 
-  note(problem: string): void {
-    if (this.problems.length < MOST_PROBLEMS) this.problems.push(firstLine(problem, PROBLEM_LENGTH));
-  }
-
-  show(): void {
-    const { agents, failed } = this.counts;
-    const { phase, line } = this.said;
-    const tally = `${this.#ended} of ${plural(agents, 'agent')} done`;
+  function show(news?: typeof said): void {
+    const { phase, line } = Object.assign(said, news);
+    const { agents, ended, failed } = counts;
+    const tally = `${ended} of ${plural(agents, 'agent')} done`;
     const text = [phase, tally, failed > 0 && `${failed} failed`, line].filter(Boolean).join(' · ');
-    this.#run.progress({ kind: 'list', items: [{ text }] });
+    run.progress({ kind: 'list', items: [{ text }] });
   }
 
-  /** Gives the answer, or null if the agent failed. Throws for misuse. */
-  async ask(task: unknown, signal: AbortSignal): Promise<Json> {
-    const request = this.#requestFor(task);
-    if (this.counts.agents >= this.#maxAgents)
-      throw new DshError('TOO_MANY_SUBAGENTS', `A workflow can use at most ${this.#maxAgents} agents.`);
-    const seq = ++this.counts.agents;
-    const { prompt, provider, model, outputSchema } = request;
-    // An agent that could only look has not done what the same prompt asks of one that can write.
-    const onlyLooks =
-      this.#ctx.get('permissions')?.preset(request.parent).sandbox === 'read-only' || undefined;
-    const key = sha256(canonicalJson({ prompt, provider, model, outputSchema, onlyLooks }));
-    const earlier = this.#earlier.get(key)?.shift();
-    try {
-      if (earlier === undefined) return await this.#inTurn(() => this.#work(request, seq, key, signal));
-      const { agent, runId } = this.#run;
-      agent.session.append('tool-workflow/agent-end', { runId, seq, outcome: 'reused' });
-      this.counts.reused++;
-      return earlier;
-    } finally {
-      this.#working.delete(seq);
-      this.#ended++;
-      if (!signal.aborted) this.show();
-    }
-  }
-
-  #requestFor(task: unknown): SubagentRequest {
+  function requestFor(task: unknown): SubagentRequest {
     const { prompt, options } = v.parse(Task, task);
-    const phase = this.#phases?.find(({ title }) => title === (options.phase ?? this.said.phase));
+    const phase = meta.phases?.find(({ title }) => title === (options.phase ?? said.phase));
     return {
-      parent: this.#run.agent,
+      parent,
       prompt,
       label: labelOf(options.label ?? prompt),
       provider: options.provider ?? phase?.provider ?? 'spawn',
@@ -108,48 +84,60 @@ export class Crew {
     };
   }
 
-  async #work(request: SubagentRequest, seq: number, key: string, signal: AbortSignal): Promise<Json> {
+  async function work(
+    request: SubagentRequest,
+    seq: number,
+    key: string,
+    signal: AbortSignal,
+  ): Promise<Json> {
     signal.throwIfAborted();
-    const { label, parent } = request;
-    const { runId } = this.#run;
-    const follow = (childId?: string) => {
-      if (this.#working.has(seq)) return;
-      parent.session.append('tool-workflow/agent-start', { runId, seq, label, key, childId });
-      parent.session.write();
-      this.#working.add(seq);
-      this.show();
-    };
-    const result = await this.#ctx.subagents
-      .run(request, signal, ({ id }) => follow(id))
-      .catch((error: unknown) => {
-        if (codeOf(error) !== 'DENIED') throw error;
-        follow();
-        return this.#workOutside(request, seq, signal);
-      });
-    const { stopReason, diagnostic } = result;
-    if (stopReason !== 'completed') {
-      const outcome = signal.aborted ? 'cancelled' : 'error';
-      parent.session.append('tool-workflow/agent-end', { runId, seq, outcome });
-      this.counts.failed++;
-      this.note(`${label}: ${diagnostic ?? stopReason}`);
-      return null;
+    const task = { runId, seq, label: request.label, key };
+    let hasStarted = false;
+    function logStart(child?: Subagent): void {
+      if (hasStarted) return;
+      hasStarted = true;
+      session.append('tool-workflow/agent-start', { ...task, childId: child?.id });
+      session.write();
+      show();
     }
-    return logAnswer(parent.session, { runId, seq, label, key }, result);
+    const result = await ctx.subagents.run(request, signal, logStart).catch((error: unknown) => {
+      if (codeOf(error) !== 'DENIED') throw error;
+      logStart();
+      return workOutside(ctx, { ...run, signal }, request, seq);
+    });
+    if (result.stopReason === 'completed') return logAnswer(session, task, result);
+    session.append('tool-workflow/agent-end', {
+      runId,
+      seq,
+      outcome: signal.aborted ? 'cancelled' : 'error',
+    });
+    counts.failed++;
+    note(`${task.label}: ${result.diagnostic ?? result.stopReason}`);
+    return null;
   }
 
-  /** Another program needs a grant, which only a call to its own tool can ask for. */
-  async #workOutside(request: SubagentRequest, seq: number, signal: AbortSignal): Promise<SubagentResult> {
-    const { provider, label: description, prompt } = request;
-    // A pool of its own, so that its answer does not wait for those that were asked earlier.
-    const own = new AbortController();
-    const subCall = subCallPool(this.#ctx.tools, this.#run, AbortSignal.any([signal, own.signal]));
-    const { text, error } = await subCall(seq, oneShotName(provider), { description, prompt }).finally(() =>
-      own.abort(),
-    );
-    if (!error) return { stopReason: 'completed', output: text };
-    const diagnostic = text.replace(/^Error: /, '');
-    // Going on would put the same question for every other agent.
-    if (error.code === 'DENIED' || error.code === 'UNKNOWN_TOOL') throw new DshError(error.code, diagnostic);
-    return { stopReason: 'error', output: '', diagnostic };
+  /** Gives the answer, or null if the agent failed. Throws for misuse. */
+  async function ask(task: unknown, signal: AbortSignal): Promise<Json> {
+    const request = requestFor(task);
+    if (counts.agents >= caps.maxAgents)
+      throw new DshError('TOO_MANY_SUBAGENTS', `A workflow can use at most ${caps.maxAgents} agents.`);
+    const seq = ++counts.agents;
+    const { prompt, provider, model, outputSchema } = request;
+    // An agent that could only look has not done what the same prompt asks of one that can write.
+    const onlyLooks = ctx.get('permissions')?.preset(parent).sandbox === 'read-only' || undefined;
+    const key = sha256(canonicalJson({ prompt, provider, model, outputSchema, onlyLooks }));
+    const at = earlier.findIndex((each) => each.key === key);
+    const [reusable] = at < 0 ? [] : earlier.splice(at, 1);
+    try {
+      if (!reusable) return await inTurn(() => work(request, seq, key, signal));
+      session.append('tool-workflow/agent-end', { runId, seq, outcome: 'reused' });
+      counts.reused++;
+      return reusable.answer;
+    } finally {
+      counts.ended++;
+      if (!signal.aborted) show();
+    }
   }
+
+  return { ask, show, note, counts, problems };
 }

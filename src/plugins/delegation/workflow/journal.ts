@@ -10,24 +10,20 @@ import { joinSections, plural } from '../../../util/text.ts';
 
 const SOURCE = 'workflow';
 
-export interface Answer {
+interface Task {
+  runId: string;
+  seq: number;
   label: string;
-  /** The hash of all that the agent was asked. */
-  key: string;
-  answer: Json;
+  /** The hash of all that the agent was asked. Older logs lack it at the start. */
+  key?: string;
 }
+type Answer = Task & { answer: Json };
 
 declare module '../../../contracts/session.ts' {
   interface LogEvents {
     'tool-workflow/run-start': { runId: string; name: string };
     /** An agent in another program has no `childId`. */
-    'tool-workflow/agent-start': {
-      runId: string;
-      seq: number;
-      label: string;
-      key?: string;
-      childId?: string;
-    };
+    'tool-workflow/agent-start': Task & { childId?: string };
     'tool-workflow/agent-end': { runId: string; seq: number } & (
       ({ outcome: 'completed' } & Answer) | { outcome: 'reused' | 'cancelled' | 'error' }
     );
@@ -81,11 +77,7 @@ export const workSoFar = ({ answers, unfinished }: Journal): string =>
     ...answers.map(({ label, answer }) => `- ${label}: ${JSON.stringify(answer)}`),
   );
 
-export function logAnswer(
-  session: Session,
-  task: { runId: string; seq: number; label: string; key: string },
-  { output, structured }: SubagentResult,
-): Json {
+export function logAnswer(session: Session, task: Task, { output, structured }: SubagentResult): Json {
   const answer = structured === undefined ? output : structured;
   session.append('tool-workflow/agent-end', { ...task, outcome: 'completed', answer });
   session.write();

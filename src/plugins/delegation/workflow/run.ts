@@ -3,35 +3,18 @@ import type { ToolRun } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
 import { randomId } from '../../../util/ids.ts';
-import type { Json } from '../../../util/json.ts';
 import { joinSections } from '../../../util/text.ts';
-import { Crew } from './crew.ts';
+import { hireCrew } from './crew.ts';
 import { GLOBALS } from './globals.ts';
 import type { Caps, Workflow } from './index.ts';
 import { closeInterrupted, readJournal, workSoFar } from './journal.ts';
 
-interface Completion {
-  agents: number;
-  reused?: number;
-  failed?: number;
-  problems?: string[];
-  result: Json;
-}
-
-export async function runWorkflow(
-  ctx: Context,
-  caps: Caps,
-  { script, meta, args = {} }: Workflow,
-  run: ToolRun,
-): Promise<Completion> {
+export async function runWorkflow(ctx: Context, caps: Caps, workflow: Workflow, run: ToolRun) {
+  const { script, meta, args = {} } = workflow;
   const { agent, signal } = run;
   const { session } = agent;
   const [runId, { name }] = [randomId(), meta];
-  const crew = new Crew(ctx, { ...run, runId }, caps, meta, readJournal(session, name).answers);
-  const say = (said: Crew['said']) => {
-    Object.assign(crew.said, said);
-    crew.show();
-  };
+  const crew = hireCrew(ctx, run, runId, caps, meta);
   session.append('tool-workflow/run-start', { runId, name });
   const { value = null, failure } = await ctx.scripts.run({
     agent,
@@ -42,25 +25,21 @@ export async function runWorkflow(
     mayWaitLong: true,
     async answer(kind, given, ended) {
       if (kind === 'agent') return crew.ask(given, ended);
-      if (kind === 'phase') say({ phase: String(given), line: undefined });
+      if (kind === 'phase') crew.show({ phase: String(given), line: undefined });
       else crew.note(`The script threw ${String(given)}`);
       return null;
     },
-    onPrint: (line) => say({ line }),
+    onPrint: (line) => crew.show({ line }),
   });
 
   if (signal.aborted) await closeInterrupted(ctx, agent, { runId, name });
   signal.throwIfAborted();
-  session.append('tool-workflow/run-end', {
-    runId,
-    stopReason: failure === undefined ? 'completed' : 'error',
-  });
+  const stopReason = failure === undefined ? 'completed' : 'error';
+  session.append('tool-workflow/run-end', { runId, stopReason });
   if (failure !== undefined) {
     const work = workSoFar(readJournal(session, name));
-    throw new DshError(
-      'SCRIPT_FAILED',
-      joinSections(`The workflow failed. ${failure}`, ...crew.problems, work),
-    );
+    const report = joinSections(`The workflow failed. ${failure}`, ...crew.problems, work);
+    throw new DshError('SCRIPT_FAILED', report);
   }
   const { agents, reused, failed } = crew.counts;
   const problems = crew.problems.length > 0 ? crew.problems : undefined;

@@ -1,3 +1,4 @@
+// Turns the rules into dsh's own where it has the like, and into guards where it has not.
 import { dirname, relative } from 'node:path';
 import { questionAbout } from '../../../contracts/approval.ts';
 import { settingsFolder, twinOf } from '../../../contracts/host.ts';
@@ -14,9 +15,8 @@ import { translate, type Wildcard } from './translate.ts';
 /** Each takes a mount in the sandbox. */
 const MOST_HIDDEN = 200;
 
-type NamedWildcard = Wildcard & { name: string };
-interface Named {
-  rule: Rule | Wildcard;
+interface Named<Kind = Rule | Wildcard> {
+  rule: Kind;
   name: string;
 }
 interface Settings {
@@ -35,28 +35,44 @@ async function blockerFor(wildcard: Wildcard): Promise<(call: ValidToolCall) => 
     );
 }
 
-/** Commands and searches know no wildcards, so what matches now is hidden from them by name. */
-async function hideMatches(ctx: Context, wildcard: NamedWildcard): Promise<void> {
-  if (wildcard.kind !== 'paths' || wildcard.access !== 'read' || wildcard.sparesCommands) return;
-  const { glob } = await import('tinyglobby');
+/** Commands and searches know no wildcards, so what matches when a turn starts is hidden from them by name. */
+function hideMatches(ctx: Context, { rule, name }: Named<Wildcard>): void {
+  if (rule.kind !== 'paths' || rule.access !== 'read' || rule.sparesCommands) return;
   const workspace = settingsFolder(ctx.host);
-  const isEverywhere = wildcard.glob.startsWith('**/') && isWithin(wildcard.folder, workspace);
-  const paths = await glob(wildcard.glob, {
-    cwd: isEverywhere ? workspace : wildcard.folder,
+  const isEverywhere = rule.glob.startsWith('**/') && isWithin(rule.folder, workspace);
+  const options = {
+    cwd: isEverywhere ? workspace : rule.folder,
     ignore: ['**/node_modules/**', '**/.git/**'],
     absolute: true,
     dot: true,
     onlyFiles: false,
     expandDirectories: false,
     followSymbolicLinks: false,
-  });
-  for (const path of paths.slice(0, MOST_HIDDEN))
-    await ctx.rules.addDeny({ kind: 'read', path: path.replace(/\/$/, '') });
-  if (paths.length > MOST_HIDDEN)
-    warnUser(
-      ctx,
-      `${wildcard.name} matches ${paths.length} files, and commands can be kept from only ${MOST_HIDDEN}. Name their folder.`,
-    );
+  };
+  const seen = new Set<string>();
+  const hide = async () => {
+    const { glob } = await import('tinyglobby');
+    for (const path of await glob(rule.glob, options)) {
+      if (seen.has(path)) continue;
+      if (seen.add(path).size <= MOST_HIDDEN)
+        await ctx.rules.addDeny({ kind: 'read', path: path.replace(/\/$/, '') });
+      else if (seen.size === MOST_HIDDEN + 1)
+        warnUser(
+          ctx,
+          `${name} matches more than the ${MOST_HIDDEN} files that commands can be kept from. Name their folder.`,
+        );
+    }
+  };
+  let hiding: Promise<void> | undefined;
+  // Before whatever else reads files for a step, as an `@` mention does.
+  ctx.on(
+    'agent/pre-step',
+    ({ agent, step }, next) => {
+      if (!hiding || (step === 1 && !agent.parent)) hiding = hide();
+      return hiding.then(() => next());
+    },
+    { prepend: true },
+  );
 }
 
 /** The rules of one list, each with the words that name it. A wildcard also stands for its twin in a worktree. */
@@ -106,23 +122,17 @@ export async function enforce(ctx: Context, files: readonly string[]): Promise<v
   }
   askBefore(ctx, rulesIn(ctx, settings, 'ask'));
 
-  const wildcards: NamedWildcard[] = [];
   for (const { rule, name } of rulesIn(ctx, settings, 'deny')) {
-    if ('glob' in rule) wildcards.push({ ...rule, name });
-    else
+    if ('glob' in rule) {
+      const blocks = await blockerFor(rule);
+      ctx.on('tools/guard', (call) =>
+        blocks(call) ? `${name} blocks this. Do not work around it.` : undefined,
+      );
+      hideMatches(ctx, { rule, name });
+    } else {
       await ctx.rules
         .addDeny(rule)
         .catch((error: unknown) => warnUser(ctx, `${name} is skipped: ${messageOf(error)}`));
+    }
   }
-  for (const wildcard of wildcards) {
-    const blocks = await blockerFor(wildcard);
-    ctx.on('tools/guard', (call) =>
-      blocks(call) ? `${wildcard.name} blocks this. Do not work around it.` : undefined,
-    );
-  }
-
-  let hiding: Promise<unknown> | undefined;
-  const hide = () => (hiding ??= Promise.all(wildcards.map((wildcard) => hideMatches(ctx, wildcard))));
-  // Before whatever else reads files for a step, as an `@` mention does.
-  ctx.on('agent/pre-step', (_, next) => hide().then(() => next()), { prepend: true });
 }

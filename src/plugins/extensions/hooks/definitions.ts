@@ -44,18 +44,22 @@ export interface Hook {
 
 /** At the session's end, someone is waiting to leave. */
 const SECONDS = { usual: 600, atEnd: 5, most: 86_400 };
-const Group = v.object({ matcher: v.nullish(v.string(), ''), hooks: v.array(v.unknown()) });
+const Group = v.object({ matcher: v.nullish(v.string(), ''), hooks: v.optional(v.array(v.unknown())) });
 const Entry = v.object({
   type: v.optional(v.literal('command')),
   command: v.pipe(v.string(), v.nonEmpty()),
-  timeout: v.nullish(v.pipe(v.number(), v.gtValue(0))),
+  timeout: v.nullish(v.pipe(v.union([v.number(), v.string()]), v.toNumber(), v.gtValue(0))),
   sandbox: v.optional(v.boolean()),
 });
 
 function matcherOf(pattern: string, dialect: Dialect): Hook['matches'] | undefined {
   if (pattern === '' || pattern === '*') return () => true;
   if (dialect !== 'codex' && /^[\w|, -]+$/.test(pattern))
-    return (subject) => pattern.split(/\s*[|,]\s*/).includes(subject);
+    return (subject) =>
+      pattern
+        .toLowerCase()
+        .split(/\s*[|,]\s*/)
+        .includes(subject.toLowerCase());
   const expression = orNothing(() => new RegExp(pattern));
   return expression && ((subject) => expression.test(subject));
 }
@@ -68,16 +72,18 @@ export function hooksIn(file: HookFile, warn: (text: string, isForOthers: boolea
 
   function hooksOfGroup(point: Point, group: unknown): Hook[] {
     if (!v.is(Group, group)) return skip(`an entry of ${point}, which needs the form { "hooks": [ … ] }`);
-    const { matcher, hooks } = v.parse(Group, group);
+    // Without a list, the group is itself the one hook.
+    const { matcher, hooks = [group] } = v.parse(Group, group);
     const matches = matcherOf(matcher.trim(), file.dialect);
     if (!matches) return skip(`the ${point} hooks for "${matcher}", which is not a regular expression`);
     return hooks.flatMap((entry) => {
-      if (!v.is(Entry, entry))
+      const parsed = v.safeParse(Entry, entry);
+      if (!parsed.success)
         return skip(
           `a ${point} hook. dsh runs { "type": "command", "command": "…", "timeout": SECONDS }`,
           isRecord(entry) && (entry.type ?? 'command') !== 'command',
         );
-      const { command, timeout, sandbox } = entry;
+      const { command, timeout, sandbox } = parsed.output;
       const seconds = timeout ?? (point === 'SessionEnd' ? SECONDS.atEnd : SECONDS.usual);
       const timeoutMs = Math.ceil(1000 * Math.min(seconds, SECONDS.most));
       return { id: sha256(point + command).slice(0, 12), point, file, command, timeoutMs, sandbox, matches };

@@ -28,8 +28,10 @@ async function hookFiles(host: Host, warn: (text: string) => void): Promise<Hook
     const [path] = dialect === 'dsh' ? existingIn(home, ['hooks.json']) : existingIn(homedir(), [name]);
     if (!path || path === join(workspace, name)) continue;
     const settings = await readSettingsFile(path).catch((error: unknown) => warn(messageOf(error)));
-    if (settings?.hooks && settings.disableAllHooks !== true)
-      users.push({ name: displayPath(path), dialect, events: settings.hooks, path, folder: workspace });
+    // A file that is only for hooks is often written without the outer key.
+    const events = settings?.hooks ?? (name.endsWith('hooks.json') ? settings : undefined);
+    if (events && settings?.disableAllHooks !== true)
+      users.push({ name: displayPath(path), dialect, events, path, folder: workspace });
   }
   return [...users, ...projects];
 }
