@@ -1,6 +1,7 @@
 // The shell code that runs inside a sandbox. It is as confined as the commands, and dsh takes nothing from it but
 // their output and exit status. Its names have a prefix, since it holds the commands' environment.
 import { shellQuote } from '../../../contracts/shell.ts';
+import { CLOSE_INHERITED } from '../../../shared/launch.ts';
 
 /** All else is sent as requests, which keeps it out of `ps` and away from the patterns of `pkill -f`. */
 export const SUPERVISOR = `echo ready; while IFS= read -r -d '' dsh_request; do eval "$dsh_request"; done`;
@@ -34,12 +35,7 @@ const LANE = `
     echo "exited $?"
   done`;
 
-/** Descriptors that dsh inherited are closed, since each would be a way out. */
-const START = `
-for dsh_fd in /dev/fd/*; do
-  dsh_fd=\${dsh_fd##*/}
-  ((dsh_fd > 2)) && eval "exec $dsh_fd>&-"
-done
+const START = `${CLOSE_INHERITED}
 trap 'dsh_sweep $$' EXIT
 set -m`;
 

@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { COMMAND_ENV, type Caller } from '../../../contracts/sandbox.ts';
 import type { Command, CommandExit, RunningCommand } from '../../../contracts/shell.ts';
 import type { Context } from '../../../kernel/index.ts';
+import { launchWithFolder } from '../../../shared/launch.ts';
 import { DshError } from '../../../util/errors.ts';
 import { realFolder } from '../../../util/real-path.ts';
-import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { UNATTENDED, type AgentCommands } from './commands.ts';
 import type { Interpreter } from './interpreters.ts';
 
@@ -42,7 +42,8 @@ function follow(child: ChildProcess, command: Command): Promise<CommandExit> {
   });
 }
 
-export function spawningShell({ host, sandbox }: Context, interpreter: () => Interpreter): AgentCommands {
+export function spawningShell(ctx: Context, interpreter: () => Interpreter): AgentCommands {
+  const { host, sandbox } = ctx;
   const running = new Set<Promise<Spawned>>();
 
   function killTree(child: ChildProcess): void {
@@ -53,43 +54,41 @@ export function spawningShell({ host, sandbox }: Context, interpreter: () => Int
     );
   }
 
-  function argvFor(caller: Caller, script: string, file: string): string[] {
-    const shell = interpreter();
-    writeFileSync(file, shell.source(script, caller));
-    return shell.argv(file);
-  }
-
-  async function launch(caller: Caller, command: Command, folder: string): Promise<Spawned> {
-    const argv = command.argv ?? argvFor(caller, command.script, join(folder, 'command'));
-    return sandbox.launch(caller, { argv, pipes: folder }, async (launched) => {
-      const isLauncher = launched.argv.length > argv.length;
-      const variables = { ...sandbox.environment(caller), ...UNATTENDED };
-      const [program = '', ...args] = launched.argv;
-      const child = spawn(program, args, {
-        cwd: command.cwd,
-        env: isLauncher ? { ...launched.env, [COMMAND_ENV]: JSON.stringify(variables) } : variables,
-        stdio: ['ignore', 'pipe', 'pipe'],
-        // It gets a console of its own, and cannot read or draw on the user's.
-        windowsHide: true,
-      });
-      const exited = follow(child, command);
-      await once(child, 'spawn');
-      // A launcher's job ends with it. A bare shell's children have to be looked for.
-      const stop = () => (isLauncher ? void child.kill('SIGKILL') : killTree(child));
-      return { exited, ended: exited, stop };
-    });
+  function launch(caller: Caller, command: Command): Promise<Spawned> {
+    function argvFor(folder: string) {
+      if (command.argv) return command.argv;
+      const [shell, file] = [interpreter(), join(folder, 'command')];
+      writeFileSync(file, shell.source(command.script, caller));
+      return shell.argv(file);
+    }
+    return launchWithFolder(
+      ctx,
+      caller,
+      argvFor,
+      async ({ argv: [program = '', ...args], env, isWrapped }) => {
+        const variables = { ...sandbox.environment(caller), ...UNATTENDED };
+        const child = spawn(program, args, {
+          cwd: command.cwd,
+          env: isWrapped ? { ...env, [COMMAND_ENV]: JSON.stringify(variables) } : variables,
+          stdio: ['ignore', 'pipe', 'pipe'],
+          // It gets a console of its own, and cannot read or draw on the user's.
+          windowsHide: true,
+        });
+        const exited = follow(child, command);
+        await once(child, 'spawn');
+        // A launcher's job ends with it. A bare shell's children have to be looked for.
+        const stop = () => (isWrapped ? void child.kill('SIGKILL') : killTree(child));
+        return { exited, ended: exited, stop };
+      },
+    );
   }
 
   return {
     async start(caller, command) {
       if (!realFolder(command.cwd))
         throw new DshError('INVALID_COMMAND', `There is no folder ${command.cwd} to run the command in.`);
-      const folder = makeRunFolder(host.home);
-      const starting = launch(caller, command, folder);
-      const forget = () => {
-        running.delete(starting);
-        removeRunFolder(folder);
-      };
+      const starting = launch(caller, command);
+      const forget = () => running.delete(starting);
       running.add(starting);
       void starting.then(({ ended }) => ended).then(forget, forget);
       return starting;

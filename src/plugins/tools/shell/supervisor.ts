@@ -5,9 +5,9 @@ import { promisify } from 'node:util';
 import type { Caller, Invocation } from '../../../contracts/sandbox.ts';
 import { shellQuote, type RunningCommand } from '../../../contracts/shell.ts';
 import type { Context } from '../../../kernel/index.ts';
+import { launchWithFolder } from '../../../shared/launch.ts';
 import { DshError } from '../../../util/errors.ts';
 import { startHelper, type Helper } from '../../../util/helper-process.ts';
-import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { UNATTENDED, type PlacedCommand } from './commands.ts';
 import { openLane, pipesOf, type Lane } from './lane.ts';
 import { SET_UP, SET_UP_WITHOUT_PROC, SUPERVISOR, SWEEP } from './script.ts';
@@ -79,7 +79,6 @@ function supervise(helper: Helper, folder: string, hostEnv: Invocation['env'], e
       await runProgram('bash', sweep, { env: hostEnv }).catch(() => undefined); // Its status means nothing.
     }
     for (const lane of lanes) lane.close();
-    removeRunFolder(folder);
   });
 
   return {
@@ -101,15 +100,14 @@ function supervise(helper: Helper, folder: string, hostEnv: Invocation['env'], e
   };
 }
 
-export async function startSupervisor({ host, sandbox }: Context, caller: Caller): Promise<Supervisor> {
-  const folder = makeRunFolder(host.home);
-  const program = { argv: ['bash', '--norc', '-c', SUPERVISOR, 'bash'], pipes: folder };
-  try {
-    return await sandbox.launch(caller, program, async ({ argv, env }) =>
-      supervise(await startHelper(argv, env), folder, env, { ...sandbox.environment(caller), ...UNATTENDED }),
-    );
-  } catch (error) {
-    removeRunFolder(folder);
-    throw error;
-  }
-}
+export const startSupervisor = (ctx: Context, caller: Caller): Promise<Supervisor> =>
+  launchWithFolder(
+    ctx,
+    caller,
+    () => ['bash', '--norc', '-c', SUPERVISOR, 'bash'],
+    async ({ argv, env, folder }) =>
+      supervise(await startHelper(argv, env), folder, env, {
+        ...ctx.sandbox.environment(caller),
+        ...UNATTENDED,
+      }),
+  );

@@ -4,16 +4,12 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Caller } from '../../../contracts/sandbox.ts';
 import type { Context } from '../../../kernel/index.ts';
+import { CLOSE_INHERITED, launchWithFolder } from '../../../shared/launch.ts';
 import { startHelper, type Helper } from '../../../util/helper-process.ts';
-import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { ANSWER_FD, type Request } from './relay/protocol.ts';
 
-/** Closes the descriptors that dsh inherited, since each would be a way out, and stays to reap orphans. */
-const WRAPPER = `
-for fd in /dev/fd/*; do
-  fd=\${fd##*/}
-  ((fd > 2)) && eval "exec $fd>&-"
-done
+/** It stays to reap orphans. */
+const WRAPPER = `${CLOSE_INHERITED}
 echo ready
 read -r && "$@" "$BASH" ${ANSWER_FD}>&2 2>&1
 exit`;
@@ -33,23 +29,18 @@ const VARIABLES = {
   BASH_SILENCE_DEPRECATION_WARNING: '1',
 };
 
-export async function launchRelay({ host, sandbox }: Context, caller: Caller, cwd: string): Promise<Helper> {
+export function launchRelay(ctx: Context, caller: Caller, cwd: string): Promise<Helper> {
   const relay = createRequire(import.meta.url).resolve('#terminal-relay');
-  const argv = ['bash', '--norc', '-c', WRAPPER, 'bash', process.execPath, relay];
-  const folder = makeRunFolder(host.home);
-  try {
-    const inputrc = join(folder, 'inputrc');
+  const command = () => ['bash', '--norc', '-c', WRAPPER, 'bash', process.execPath, relay];
+  return launchWithFolder(ctx, caller, command, async (launch) => {
+    const inputrc = join(launch.folder, 'inputrc');
     writeFileSync(inputrc, INPUTRC);
-    const helper = await sandbox.launch(caller, { argv, pipes: folder }, (launch) =>
-      startHelper(launch.argv, launch.env),
+    const helper = await startHelper(launch.argv, launch.env);
+    const inherited = Object.entries(ctx.sandbox.environment(caller)).filter(
+      ([name]) => !LEFT_OUT.test(name),
     );
-    void helper.ended.then(() => removeRunFolder(folder));
-    const inherited = Object.entries(sandbox.environment(caller)).filter(([name]) => !LEFT_OUT.test(name));
     const env = { ...Object.fromEntries(inherited), ...VARIABLES, INPUTRC: inputrc };
     helper.input.write(`\n${JSON.stringify({ kind: 'start', cwd, env } satisfies Request)}\n`);
     return helper;
-  } catch (error) {
-    removeRunFolder(folder);
-    throw error;
-  }
+  });
 }

@@ -19,60 +19,40 @@ function kill(pid: number, signal: Signal): void {
   orNothing(() => process.kill(pid, signal));
 }
 
-class Relay {
-  readonly #pty: Pty;
-  #unsent = Buffer.alloc(0);
-  #retry?: NodeJS.Timeout;
-
-  constructor(pty: Pty) {
-    this.#pty = pty;
-    pty.onData((text) => process.stdout.write(text) || pty.pause());
-    process.stdout.on('drain', () => pty.resume()).on('error', () => this.hangUp());
-    pty.onExit(({ exitCode, signal }) => {
-      this.#killTree();
-      process.stdout.write('', () => process.exit(signal ? 128 + signal : exitCode));
-    });
-  }
-
-  handle(request: Request): void {
-    const { pid, ptsName } = this.#pty;
-    if (request.kind === 'type') this.#type(request.text);
-    else if (request.kind === 'signal') this.#signal(request.signal);
-    else writeSync(ANSWER_FD, this.#unsent.length === 0 && awaitsInput(pid, ptsName) ? AWAITS_INPUT : BUSY);
-  }
-
-  hangUp(): never {
-    this.#killTree();
-    this.#pty.kill('SIGHUP');
-    process.exit(1);
-  }
-
-  #killTree(): void {
-    for (const pid of treeOf(this.#pty.pid)) kill(pid, 'SIGKILL');
-  }
-
-  #signal(signal: Signal): void {
-    const group = foregroundGroup(this.#pty.pid);
-    // What the program has not taken must not reach the shell that takes its place.
-    this.#unsent = Buffer.alloc(0);
-    if (group !== undefined) kill(-group, signal);
-    else this.#type(KEYS[signal] ?? '');
-  }
-
-  /** The package's own `write` blocks while the terminal is full, and then nothing would read the echo. */
-  #type(text: string): void {
-    clearTimeout(this.#retry);
-    this.#unsent = Buffer.concat([this.#unsent, Buffer.from(text)]);
-    try {
-      this.#unsent = this.#unsent.subarray(writeSync(this.#pty.fd, this.#unsent));
-    } catch (error) {
-      if (codeOf(error) !== 'EAGAIN') return; // The shell has gone, which `onExit` tells.
-    }
-    if (this.#unsent.length > 0) this.#retry = setTimeout(() => this.#type(''), RETRY_MS);
-  }
+function killTree({ pid }: Pty): void {
+  for (const member of treeOf(pid)) kill(member, 'SIGKILL');
 }
 
-async function start({ cwd, env }: Request & { kind: 'start' }): Promise<Relay> {
+function hangUp(pty: Pty): never {
+  killTree(pty);
+  pty.kill('SIGHUP');
+  process.exit(1);
+}
+
+let unsent = Buffer.alloc(0);
+let retry: NodeJS.Timeout | undefined;
+
+/** The package's own `write` blocks while the terminal is full, and then nothing would read the echo. */
+function type(pty: Pty, text: string): void {
+  clearTimeout(retry);
+  unsent = Buffer.concat([unsent, Buffer.from(text)]);
+  try {
+    unsent = unsent.subarray(writeSync(pty.fd, unsent));
+  } catch (error) {
+    if (codeOf(error) !== 'EAGAIN') return; // The shell has gone, which `onExit` tells.
+  }
+  if (unsent.length > 0) retry = setTimeout(type, RETRY_MS, pty, '');
+}
+
+function signalForeground(pty: Pty, signal: Signal): void {
+  const group = foregroundGroup(pty.pid);
+  // What the program has not taken must not reach the shell that takes its place.
+  unsent = Buffer.alloc(0);
+  if (group !== undefined) kill(-group, signal);
+  else type(pty, KEYS[signal] ?? '');
+}
+
+async function start({ cwd, env }: Request & { kind: 'start' }): Promise<Pty> {
   const { spawn } = await import('@lydell/node-pty').catch(() => {
     throw new Error(
       'The optional package @lydell/node-pty is missing. Install dsh with its optional packages.',
@@ -84,19 +64,29 @@ async function start({ cwd, env }: Request & { kind: 'start' }): Promise<Relay> 
     throw new Error(`There is no folder ${cwd}.`);
   }
   // `+H`: an exclamation mark means what it does in a script.
-  return new Relay(spawn(process.argv[2] ?? 'bash', ['--norc', '+H'], { ...SIZE, cwd, env }) as Pty);
+  const pty = spawn(process.argv[2] ?? 'bash', ['--norc', '+H'], { ...SIZE, cwd, env }) as Pty;
+  pty.onData((text) => process.stdout.write(text) || pty.pause());
+  process.stdout.on('drain', () => pty.resume()).on('error', () => hangUp(pty));
+  pty.onExit(({ exitCode, signal }) => {
+    killTree(pty);
+    process.stdout.write('', () => process.exit(signal ? 128 + signal : exitCode));
+  });
+  return pty;
 }
 
 async function main(): Promise<void> {
   // Out of the way of `pkill node`.
   process.title = 'dsh-terminal';
-  let relay: Relay | undefined;
+  let pty: Pty | undefined;
   for await (const line of createInterface({ input: process.stdin })) {
     const request = JSON.parse(line) as Request;
-    if (request.kind === 'start') relay = await start(request);
-    else relay?.handle(request);
+    if (request.kind === 'start') pty = await start(request);
+    else if (!pty) continue;
+    else if (request.kind === 'type') type(pty, request.text);
+    else if (request.kind === 'signal') signalForeground(pty, request.signal);
+    else writeSync(ANSWER_FD, unsent.length === 0 && awaitsInput(pty.pid, pty.ptsName) ? AWAITS_INPUT : BUSY);
   }
-  relay?.hangUp();
+  if (pty) hangUp(pty);
 }
 
 main().catch((error: unknown) => process.stdout.write(messageOf(error), () => process.exit(1)));

@@ -2,21 +2,10 @@
 import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 import { orNothing } from '../../../../util/errors.ts';
 
-type Wait = 'read' | 'select' | 'poll' | 'epoll';
-
 /** The system calls in which a program waits for input, by their numbers. */
-const WAITS: Partial<Record<string, Partial<Record<string, Wait>>>> = {
-  x64: {
-    0: 'read',
-    19: 'read',
-    23: 'select',
-    270: 'select',
-    7: 'poll',
-    271: 'poll',
-    232: 'epoll',
-    281: 'epoll',
-  },
-  arm64: { 63: 'read', 65: 'read', 72: 'select', 73: 'poll', 22: 'epoll' },
+const WAITS: Partial<Record<string, Record<string, number[]>>> = {
+  x64: { read: [0, 19], select: [23, 270], poll: [7, 271], epoll: [232, 281] },
+  arm64: { read: [63, 65], select: [72], poll: [73], epoll: [22] },
 };
 const MOST_WATCHED = 64;
 const POLLFD_BYTES = 8;
@@ -67,9 +56,10 @@ const upTo = (count: number) => Array.from({ length: Math.min(count, MOST_WATCHE
 
 /** The descriptors on which a thread waits for something to read. */
 function awaitedBy(thread: string, call: string): number[] {
-  const [number = '', ...args] = call.split(' ');
-  const [first = 0, second = 0] = args.map(Number);
-  switch (WAITS[process.arch]?.[number]) {
+  const [number = NaN, first = 0, second = 0] = call.split(' ').map(Number);
+  const [wait] =
+    Object.entries(WAITS[process.arch] ?? {}).find(([, numbers]) => numbers.includes(number)) ?? [];
+  switch (wait) {
     case 'read':
       return [first];
     case 'select': {
