@@ -139,6 +139,11 @@ describe('suggesting', () => {
     expect(await suggest(app, '~/tod')).toEqual(['~/todo.md']);
   });
 
+  test('a name that macOS saved completes from the letters that a keyboard types', async () => {
+    const name = 'Résumé.txt'.normalize('NFD');
+    expect(await suggest(await boot({ files: { [name]: '' } }), 'résu')).toEqual([name]);
+  });
+
   test("a plugin's source takes part, and one that fails costs only its own answers", async () => {
     const apply = ({ mentions }) => {
       const attach = (text) => (text === 'db:cart' ? [{ type: 'text', text: 'rows' }] : undefined);

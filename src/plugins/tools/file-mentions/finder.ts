@@ -4,18 +4,13 @@ import { readdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rgPath } from '@vscode/ripgrep';
 import type { Host } from '../../../contracts/host.ts';
+import type { MentionSource } from '../../../contracts/mentions.ts';
 import { scrubEnvironment } from '../../../util/environment.ts';
 import { expandPath } from '../../../util/real-path.ts';
+import { RIPGREP_OPTIONS } from '../../../util/ripgrep.ts';
 import { bestMatches, entryOf, type Entry } from './ranking.ts';
 
-const LIST = [
-  '--files',
-  '--no-config',
-  '--hidden',
-  '--null',
-  '--path-separator=/',
-  '--glob=!.{git,hg,svn,jj}',
-];
+const LIST = [...RIPGREP_OPTIONS, '--files', '--path-separator=/'];
 const MOST_ENTRIES = 500_000;
 /** After such a pause the files are listed again. */
 const FRESH_MS = 2000;
@@ -26,13 +21,8 @@ const parentOf = (path: string) => path.slice(0, path.lastIndexOf('/', path.leng
 
 /** Every file that git does not ignore, and the folders that hold them. */
 async function listWorkspace(host: Host, signal: AbortSignal): Promise<Entry[]> {
-  const env = scrubEnvironment(host);
-  const child = spawn(rgPath, LIST, {
-    cwd: host.workspace,
-    env,
-    signal,
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
+  const place = { cwd: host.workspace, env: scrubEnvironment(host) };
+  const child = spawn(rgPath, LIST, { ...place, signal, stdio: ['ignore', 'pipe', 'ignore'] });
   // Without a listing, names still complete folder by folder.
   child.on('error', () => undefined);
   const entries: Entry[] = [];
@@ -54,42 +44,34 @@ async function listWorkspace(host: Host, signal: AbortSignal): Promise<Entry[]> 
   return entries;
 }
 
-export class FileFinder {
-  readonly #host: Host;
-  readonly #unloading: AbortSignal;
-  #entries?: Entry[];
-  #listing?: Promise<unknown>;
-  #usedAt = -Infinity;
+/** For what is ignored, or outside the workspace. */
+async function listFolder({ workspace }: Host, query: string): Promise<Entry[]> {
+  const folder = query.slice(0, query.lastIndexOf('/') + 1);
+  const found = await readdir(expandPath(folder || '.', workspace), { withFileTypes: true }).catch(() => []);
+  return found.map((each) => entryOf(folder + each.name + (each.isDirectory() ? '/' : '')));
+}
 
-  constructor(host: Host, unloading: AbortSignal) {
-    this.#host = host;
-    this.#unloading = unloading;
-  }
+export function fileFinder(host: Host, unloading: AbortSignal): MentionSource['suggest'] {
+  let listed: Entry[] | undefined;
+  let listing: Promise<unknown> | undefined;
+  let usedAt = -Infinity;
 
-  async find(query: string, limit: number, signal: AbortSignal): Promise<string[]> {
-    const isOutside = /^(?:[/~]|\.\.\/|[a-z]:)/i.test(query);
-    const entries = isOutside ? [] : await this.#workspaceEntries();
-    const matches = await bestMatches(entries, query.replace(/^\.\//, ''), limit, signal);
-    return matches.length > 0 ? matches : bestMatches(await this.#folderEntries(query), query, limit, signal);
-  }
-
-  async #workspaceEntries(): Promise<Entry[]> {
-    if (Date.now() - this.#usedAt > FRESH_MS && !this.#listing) {
-      this.#listing = listWorkspace(this.#host, this.#unloading)
-        .then((entries) => (this.#entries = entries))
-        .finally(() => (this.#listing = undefined));
-      await Promise.race([this.#listing, sleep(PATIENCE_MS)]);
+  async function workspaceEntries(): Promise<Entry[]> {
+    if (Date.now() - usedAt > FRESH_MS && !listing) {
+      listing = listWorkspace(host, unloading)
+        .then((entries) => (listed = entries))
+        .finally(() => (listing = undefined));
+      await Promise.race([listing, sleep(PATIENCE_MS)]);
     }
-    if (!this.#entries) await this.#listing;
-    this.#usedAt = Date.now();
-    return this.#entries ?? [];
+    if (!listed) await listing;
+    usedAt = Date.now();
+    return listed ?? [];
   }
 
-  /** For what is ignored, or outside the workspace. */
-  async #folderEntries(query: string): Promise<Entry[]> {
-    const folder = query.slice(0, query.lastIndexOf('/') + 1);
-    const path = expandPath(folder || '.', this.#host.workspace);
-    const found = await readdir(path, { withFileTypes: true }).catch(() => []);
-    return found.map((each) => entryOf(folder + each.name + (each.isDirectory() ? '/' : '')));
-  }
+  return async (query, limit, signal) => {
+    const isOutside = /^(?:[/~]|\.\.\/|[a-z]:)/i.test(query);
+    const entries = isOutside ? [] : await workspaceEntries();
+    const matches = await bestMatches(entries, query.replace(/^\.\//, ''), limit, signal);
+    return matches.length > 0 ? matches : bestMatches(await listFolder(host, query), query, limit, signal);
+  };
 }

@@ -1,6 +1,7 @@
 // Fuzzy matching of paths. The libraries for it score a whole list at once, which holds up typing in a large
 // project. This sorts matches into a few classes, and gives way to the keyboard as it goes.
 import { setImmediate } from 'node:timers/promises';
+import type { Suggestion } from '../../../contracts/mentions.ts';
 
 export interface Entry {
   /** A folder's ends in a slash. */
@@ -13,8 +14,11 @@ const SLICE = 5000;
 /** More than any path is long, so that length only decides within a class. */
 const CLASS_WEIGHT = 10_000;
 
+/** macOS saves an accent apart from its letter, and a keyboard types them as one. */
+const folded = (text: string) => text.toLowerCase().normalize();
+
 export const entryOf = (path: string): Entry => {
-  const lowerCase = path.toLowerCase();
+  const lowerCase = folded(path);
   return { path, lowerCase, nameStart: lowerCase.lastIndexOf('/', lowerCase.length - 2) + 1 };
 };
 
@@ -40,8 +44,8 @@ export async function bestMatches(
   typed: string,
   limit: number,
   signal: AbortSignal,
-): Promise<string[]> {
-  const query = typed.toLowerCase();
+): Promise<Suggestion[]> {
+  const query = folded(typed);
   const best: { path: string; score: number }[] = [];
   for (let start = 0; start < entries.length; start += SLICE) {
     if (start > 0) await setImmediate(undefined, { signal });
@@ -56,5 +60,5 @@ export async function bestMatches(
       best.splice(limit);
     }
   }
-  return best.map(({ path }) => path);
+  return best.map(({ path }) => ({ text: path }));
 }

@@ -6,10 +6,8 @@ import type { ToolRun } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { stoppable } from '../../../util/abort.ts';
 import { DshError } from '../../../util/errors.ts';
+import { RIPGREP_OPTIONS } from '../../../util/ripgrep.ts';
 
-/** A plain name is looked up in a table, where `!.{git,hg}` would try a regex on every path. */
-const SKIPPED = ['.git', '.hg', '.svn', '.jj'].map((name) => `--glob=!${name}`);
-const ALWAYS = ['--no-config', '--hidden', '--null', '--no-messages', ...SKIPPED];
 const ERROR_CHARACTERS = 2000;
 
 /** `take` gets the output in pieces, and returns false once it has had enough. */
@@ -21,7 +19,7 @@ export async function ripgrep(
 ): Promise<void> {
   const decoder = new StringDecoder();
   const state = { errors: '', hasEnough: false };
-  const argv = [rgPath, ...ALWAYS, ...args];
+  const argv = [rgPath, ...RIPGREP_OPTIONS, ...args];
   const command = await ctx.shell.start(run, {
     argv,
     script: `exec ${argv.map(shellQuote).join(' ')}`,
