@@ -28,26 +28,24 @@ export function folderToOpen({ rules }: SandboxPolicy, path: string): string | u
     : undefined;
 }
 
-/** The output less the errors that do not matter, and what to run where running it again would not help. */
+/** What to run where running the command again would not help. Some versions of git claim success after the error. */
+const HALFWAY: [signs: RegExp[], next: string][] = [
+  [
+    [/^error: could not write config file/m, /Switched to a new branch|unable to write upstream/i],
+    'The branch has no upstream. If it needs one, run `git branch -u REMOTE/BRANCH BRANCH`',
+  ],
+  [
+    [/^fatal: branch is renamed, but update of config/im],
+    'The branch is renamed. If it had an upstream, run `git config --rename-section branch.OLD branch.NEW`',
+  ],
+  [
+    [/^fatal: could not open '.*\/\.git' for writing/m],
+    'If `git mv` stopped halfway, move the folder back with `mv` and undo its change to .gitmodules. Then run the command again',
+  ],
+];
+
+/** What to run next, or else the output less the errors that do not matter. */
 export function gitAdvice(output: string): { output: string; next?: string } {
-  // Some versions of git claim success after the error.
-  if (
-    /^error: could not write config file/m.test(output) &&
-    /Switched to a new branch|unable to write upstream/i.test(output)
-  )
-    return {
-      output,
-      next: 'The branch has no upstream. If it needs one, run `git branch -u REMOTE/BRANCH BRANCH`',
-    };
-  if (/^fatal: branch is renamed, but update of config/im.test(output))
-    return {
-      output,
-      next: 'The branch is renamed. If it had an upstream, run `git config --rename-section branch.OLD branch.NEW`',
-    };
-  if (/^fatal: could not open '.*\/\.git' for writing/m.test(output))
-    return {
-      output,
-      next: 'If `git mv` stopped halfway, move the folder back with `mv` and undo its change to .gitmodules. Then run the command again',
-    };
-  return { output: output.replace(HARMLESS, '') };
+  const [, next] = HALFWAY.find(([signs]) => signs.every((sign) => sign.test(output))) ?? [];
+  return { output: next ? output : output.replace(HARMLESS, ''), next };
 }

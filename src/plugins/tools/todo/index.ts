@@ -1,15 +1,12 @@
 import * as v from 'valibot';
 import type { ListItem } from '../../../contracts/card.ts';
-import { defineTool } from '../../../contracts/tools.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
 
 const STATES = { pending: 'pending', in_progress: 'active', completed: 'done' } as const;
 
-interface Todo {
-  content: string;
-  status: keyof typeof STATES;
-}
+const Todo = v.object({ content: v.string(), status: v.picklist(['pending', 'in_progress', 'completed']) });
+type Todo = v.InferOutput<typeof Todo>;
 
 declare module '../../../contracts/session.ts' {
   interface LogEvents {
@@ -33,35 +30,29 @@ const count = (todos: readonly Todo[], status: Todo['status']) =>
 
 const itemOf = ({ content, status }: Todo): ListItem => ({ text: content, state: STATES[status] });
 
-const todoTool = defineTool({
-  name: 'todo_write',
-  description:
-    'Replace the whole task list that the user sees. Use it for work of three or more steps, and keep it current.',
-  parameters: v.object({
-    todos: v.array(
-      v.object({ content: v.string(), status: v.picklist(['pending', 'in_progress', 'completed']) }),
-    ),
-  }),
-  readOnly: true,
-  execute(args, { agent }) {
-    const todos = tidy(args.todos);
-    agent.session.append('todo/write', { todos });
-    return { todos };
-  },
-  render: ({ todos }) =>
-    `Updated todo list: ${count(todos, 'pending')} pending, ${count(todos, 'in_progress')} in progress, ${count(todos, 'completed')} completed.`,
-  presentCall: () => ({ verb: 'Update', subject: 'the todo list' }),
-  presentResult: ({ todos }) => ({
-    verb: 'Updated',
-    detail: `${count(todos, 'completed')}/${todos.length} done`,
-    body: { kind: 'list', pinned: 'Todo', items: todos.map(itemOf) },
-  }),
-});
-
 export default definePlugin({
   name: 'todo',
   inject: ['tools'],
   apply(ctx) {
-    ctx.tools.register(todoTool);
+    ctx.tools.register({
+      name: 'todo_write',
+      description:
+        'Replace the whole task list that the user sees. Use it for work of three or more steps, and keep it current.',
+      parameters: v.object({ todos: v.array(Todo) }),
+      readOnly: true,
+      execute(args, { agent }) {
+        const todos = tidy(args.todos);
+        agent.session.append('todo/write', { todos });
+        return { todos };
+      },
+      render: ({ todos }) =>
+        `Updated todo list: ${count(todos, 'pending')} pending, ${count(todos, 'in_progress')} in progress, ${count(todos, 'completed')} completed.`,
+      presentCall: () => ({ verb: 'Update', subject: 'the todo list' }),
+      presentResult: ({ todos }) => ({
+        verb: 'Updated',
+        detail: `${count(todos, 'completed')}/${todos.length} done`,
+        body: { kind: 'list', pinned: 'Todo', items: todos.map(itemOf) },
+      }),
+    });
   },
 });

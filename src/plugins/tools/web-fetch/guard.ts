@@ -40,11 +40,7 @@ export function refusePrivateHost(url: URL): void {
 }
 
 /** The only addresses to which a request for `url` may connect. */
-export async function checkedAddresses(
-  url: URL,
-  resolve: Resolver,
-  mayBePrivate: boolean,
-): Promise<LookupAddress[]> {
+export async function checkedAddresses(url: URL, resolve: Resolver, mayBePrivate: boolean) {
   const literal = literalIn(url);
   const addresses = literal ? [literal] : await resolve(url.hostname);
   const inside = mayBePrivate ? undefined : addresses.find(({ address }) => !isPublicAddress(address));

@@ -1,4 +1,5 @@
 // Converts HTML piece by piece, so that it can stop when it has enough, and the interface stays alive meanwhile.
+import { ReadableStream as NodeStream } from 'node:stream/web';
 import { setImmediate } from 'node:timers/promises';
 import { createPlugin, streamHtmlToMarkdown } from '@mdream/js';
 
@@ -11,33 +12,23 @@ const withoutEmbeddedData = createPlugin({
   },
 });
 
-export interface Limits {
-  length: number;
-  ms: number;
-  signal: AbortSignal;
-}
-
 /** The text may run past the limit on length. `isLate` says that time ran out before the page did. */
 export async function toMarkdown(
   html: string,
   url: URL,
-  limits: Limits,
-): Promise<{ text: string; isLate: boolean }> {
+  limits: { length: number; ms: number; signal: AbortSignal },
+) {
   const deadline = performance.now() + limits.ms;
-  let [text, position, isLate] = ['', 0, false];
-  const pieces = new ReadableStream<string>(
-    {
-      async pull(controller) {
-        await setImmediate(undefined, { signal: limits.signal });
-        const hasMore = position < html.length && text.length <= limits.length;
-        isLate = hasMore && performance.now() > deadline;
-        if (hasMore && !isLate) controller.enqueue(html.slice(position, (position += PIECE_LENGTH)));
-        else controller.close();
-      },
-    },
-    { highWaterMark: 0 },
-  );
-  for await (const piece of streamHtmlToMarkdown(pieces, { origin: url.href, hooks: [withoutEmbeddedData] }))
-    text += piece;
+  let [text, isLate] = ['', false];
+  async function* pieces() {
+    for (let start = 0; start < html.length; start += PIECE_LENGTH) {
+      await setImmediate(undefined, { signal: limits.signal });
+      if (text.length > limits.length || (isLate = performance.now() > deadline)) return;
+      yield html.slice(start, start + PIECE_LENGTH);
+    }
+  }
+  const options = { origin: url.href, hooks: [withoutEmbeddedData] };
+  const stream = NodeStream.from(pieces()) as ReadableStream<string>;
+  for await (const piece of streamHtmlToMarkdown(stream, options)) text += piece;
   return { text: text.trim(), isLate };
 }

@@ -4,11 +4,11 @@ import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import sniffEncoding from 'html-encoding-sniffer';
 import { codeOf, DshError, messageOf } from '../../../util/errors.ts';
 import { hostOf } from '../../../util/hosts.ts';
-import { proxyFor, type Environment } from '../../../util/proxy.ts';
+import { proxyFor } from '../../../util/proxy.ts';
 import { joinSections } from '../../../util/text.ts';
 import { checkedAddresses, type Resolver } from './guard.ts';
 import { toMarkdown } from './markdown.ts';
-import { type Arrival, followRedirects, readBody } from './request.ts';
+import { type Arrival, followRedirects, readBody, type Route } from './request.ts';
 
 const MAX_MEGABYTES = 5;
 const MAX_CHARACTERS = 100_000;
@@ -18,21 +18,6 @@ const HTML_TYPES = ['text/html', 'application/xhtml+xml'];
 const TEXT_TYPE = /^text\/|[/+-](?:json[l5]?|ndjson|xml|yaml|toml|javascript|ecmascript|typescript|sh|sql)$/;
 /** What servers say, or leave unsaid, about a file that they do not know. */
 const UNKNOWN_TYPES = ['', 'application/octet-stream'];
-
-export interface Page {
-  /** Where the redirects ended. */
-  url: string;
-  status: number;
-  text: string;
-}
-
-export interface FetchOptions {
-  signal: AbortSignal;
-  userAgent: string;
-  env: Environment;
-  mayBePrivate: boolean;
-  resolve?: Resolver;
-}
 
 const systemResolver: Resolver = (hostname) => lookup(hostname, { all: true });
 
@@ -69,12 +54,13 @@ async function textOf({ url, response, elsewhere }: Arrival, signal: AbortSignal
   );
 }
 
-export async function fetchPage(start: URL, options: FetchOptions): Promise<Page> {
-  const { signal, userAgent, env, mayBePrivate, resolve = systemResolver } = options;
+/** Its `url` is where the redirects ended. */
+export async function fetchPage(start: URL, route: Omit<Route, 'addressesOf'>, resolve = systemResolver) {
+  const { signal, env, mayBePrivate } = route;
   const addressesOf = (url: URL) => checkedAddresses(url, resolve, mayBePrivate);
   let arrival: Arrival | undefined;
   try {
-    arrival = await followRedirects(start, { signal, userAgent, env, mayBePrivate, addressesOf });
+    arrival = await followRedirects(start, { ...route, addressesOf });
     const text = await textOf(arrival, signal);
     return { url: arrival.url.href, status: arrival.response.statusCode ?? 0, text };
   } catch (error) {
@@ -85,9 +71,8 @@ export async function fetchPage(start: URL, options: FetchOptions): Promise<Page
       !arrival && !mayBePrivate && proxyFor(start, env)
         ? ` A proxy is given only addresses that dsh has checked. The user can let it look the name up, with --allow 'web_fetch(${hostOf(start)})'.`
         : '';
-    throw new DshError('WEB_FETCH_FAILED', `${start.href} could not be fetched (${cause ?? ''}).${remedy}`, {
-      cause: error,
-    });
+    const message = `${start.href} could not be fetched (${cause ?? ''}).${remedy}`;
+    throw new DshError('WEB_FETCH_FAILED', message, { cause: error });
   } finally {
     arrival?.response.destroy();
   }

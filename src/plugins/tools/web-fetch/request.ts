@@ -103,10 +103,7 @@ function decompressed(response: IncomingMessage): Readable {
 }
 
 /** Stops reading at `limit` bytes, counted after decompression. */
-export async function readBody(
-  response: IncomingMessage,
-  limit: number,
-): Promise<{ bytes: Buffer; isCut: boolean }> {
+export async function readBody(response: IncomingMessage, limit: number) {
   const pieces: Buffer[] = [];
   let size = 0;
   for await (const piece of decompressed(response) as AsyncIterable<Buffer>) {

@@ -11,15 +11,9 @@ const MAX_SOURCES = 8;
 const LENGTHS = { title: 200, snippet: 600, date: 30, url: 2000 };
 
 const Text = v.fallback(v.optional(v.string()), undefined);
-const Hit = v.object({
-  url: Text,
-  title: Text,
-  snippet: Text,
-  summary: Text,
-  content: Text,
-  date: Text,
-  publishedDate: Text,
-});
+const Hit = v.object(
+  v.entriesFromList(['url', 'title', 'snippet', 'summary', 'content', 'date', 'publishedDate'], Text),
+);
 const Reply = v.object({
   results: v.nullable(v.array(Hit), []),
   unresponsive_engines: v.fallback(v.array(v.array(v.string())), []),
