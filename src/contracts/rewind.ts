@@ -74,7 +74,7 @@ export interface Revision {
 
 export interface RevisedFile extends ChangedFile {
   /** Oldest first. There are several if somebody else changed the file in between. */
-  revisions(): Awaitable<Revision[]>;
+  revisions: () => Awaitable<Revision[]>;
 }
 
 /** The promises reject with `AGENT_BUSY` during a turn. Call them inside `agent.maintain`, so that none starts. */

@@ -3,7 +3,7 @@ import type { ChangedFile, LineCounts, RevisedFile } from '../../../contracts/re
 import { codeOf } from '../../../util/errors.ts';
 import { editsBetween } from './lines.ts';
 import { isAgents, type Step } from './record/attribution.ts';
-import { isFile, isFolder, isSame, type Change, type Entry } from './store/entry.ts';
+import { isFolder, isLink, isSame, type Change, type Entry } from './store/entry.ts';
 import type { Objects } from './store/objects.ts';
 import type { Stretch, Timeline } from './timeline.ts';
 
@@ -55,16 +55,21 @@ export function joinRuns(changes: readonly Change[]): Change[] {
   return runs.filter(({ before, after }) => !isSame(before, after));
 }
 
+/** It is empty for nothing, and absent if there is no copy. */
+export function contentOf(objects: Objects, entry: Entry | null): Buffer | undefined {
+  if (!entry) return Buffer.alloc(0);
+  return entry.unsaved || isFolder(entry) ? undefined : unlessExpired(() => objects.get(entry.id));
+}
+
 /** Gives a function that counts the lines which changes add and remove, until its time is up. */
 export function lineCounter(objects: Objects): (changes: readonly Change[]) => LineCounts {
   const deadline = Date.now() + COUNT_ALL_MS;
-  const isCountable = (entry: Entry | null) => !entry || (isFile(entry) && !entry.unsaved);
-  const contentOf = (entry: Entry | null) => (entry ? objects.get(entry.id) : Buffer.alloc(0));
   return (changes) => {
     const counts = { added: 0, removed: 0 };
     for (const { before, after } of changes) {
-      if (!isCountable(before) || !isCountable(after) || Date.now() > deadline) return {};
-      const edits = unlessExpired(() => editsBetween(contentOf(before), contentOf(after), COUNT_ONE_MS));
+      if (isLink(before) || isLink(after) || Date.now() > deadline) return {};
+      const [from, to] = [contentOf(objects, before), contentOf(objects, after)];
+      const edits = from && to && editsBetween(from, to, COUNT_ONE_MS);
       if (!edits) return {};
       for (const { start, end, lines } of edits) {
         counts.added += lines.length;
@@ -79,7 +84,7 @@ export function lineCounter(objects: Objects): (changes: readonly Change[]) => L
 export const isListed = (step: Step): boolean =>
   isAgents(step) && ((step.after ?? step.before)?.unsaved !== 'ignored' || isRunLater(step.path));
 
-function summarize(objects: Objects, steps: readonly Step[]): { file: ChangedFile; runs: Change[] }[] {
+export function revisedFiles(objects: Objects, steps: readonly Step[]): RevisedFile[] {
   const countLines = lineCounter(objects);
   return [...byPath(steps.filter(isListed))].flatMap(([path, own]) => {
     const runs = joinRuns(own);
@@ -88,23 +93,13 @@ function summarize(objects: Objects, steps: readonly Step[]): { file: ChangedFil
     const byShell = own.some(({ by }) => by === 'shell');
     const runsLater = change !== 'deleted' && isRunLater(path);
     const marks = { ...(byShell && { byShell }), ...(runsLater && { runsLater }) };
-    return { file: { path, change, ...countLines(runs), ...marks }, runs };
+    const revisions = () =>
+      runs.map((run) => ({ before: contentOf(objects, run.before), after: contentOf(objects, run.after) }));
+    return { path, change, ...countLines(runs), ...marks, revisions };
   });
 }
 
 export function changedFiles(objects: Objects, { stretches }: Timeline, turn: number): ChangedFile[] {
   const steps = stretches.flatMap((stretch) => (stretch.turn === turn && stepsOf(objects, stretch)) || []);
-  return summarize(objects, steps).map(({ file }) => file);
-}
-
-export function revisedFiles(objects: Objects, steps: readonly Step[]): RevisedFile[] {
-  const contentOf = (entry: Entry | null) => {
-    if (!entry) return Buffer.alloc(0);
-    return entry.unsaved || isFolder(entry) ? undefined : unlessExpired(() => objects.get(entry.id));
-  };
-  return summarize(objects, steps).map(({ file, runs }) => ({
-    ...file,
-    revisions: () =>
-      runs.map(({ before, after }) => ({ before: contentOf(before), after: contentOf(after) })),
-  }));
+  return revisedFiles(objects, steps).map(({ revisions, ...file }) => file);
 }

@@ -129,6 +129,16 @@ test('a folder inside a repository follows the rules above it, unless they ignor
   ]);
 });
 
+test.each(['\ufeff*.log\r\n', '# Logs\r\n\r\n*.log  \r\n', '*.log', '*.LOG\n/a.log\n'])(
+  'a .gitignore saved as %j is read as git reads it',
+  async (rules) => {
+    const app = await start({ git: true, files: { '.gitignore': rules } });
+    await app.turn('Go.', sh('touch a a.log'));
+    expect(app.git('status', '--porcelain')).toBe('?? a\n');
+    expect(fates(await app.preview())).toEqual({ a: 'delete', 'a.log': 'unsaved' });
+  },
+);
+
 test('a store inside the workspace is left out of it', async () => {
   const place = makePlace();
   const app = await start({ place, env: { DSH_HOME: join(place.workspace, 'state') } });

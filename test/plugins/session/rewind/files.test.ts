@@ -73,6 +73,20 @@ describe('a rewind restores', () => {
     );
   });
 
+  test('the privacy of a folder that it makes again, as an undo does', async () => {
+    const app = await start({ files: { 'private/inner/a': 'a\n' } });
+    fs.chmodSync(app.at('private'), 0o700);
+    await app.turn(
+      'Run.',
+      edit('private/inner/a', 'a', 'b'),
+      sh('rm -r private; mkdir -m 700 made; touch made/b'),
+    );
+    await app.rewind();
+    expect(fs.statSync(app.at('private')).mode & 0o777).toBe(0o700);
+    await app.undo();
+    expect(fs.statSync(app.at('made')).mode & 0o777).toBe(0o700);
+  });
+
   test('a file that was moved aside for a new one', async () => {
     const app = await start({ files: { config: 'old\n' } });
     await sleep(30);

@@ -9,12 +9,10 @@ export interface Step extends Change {
 }
 
 /** What is known of one path over a stretch. */
-export interface Trail {
-  path: string;
+export interface Trail extends Omit<Change, 'before' | 'after'> {
   first: Entry | null;
   writes: readonly ToolWrite[];
   last: Sighting;
-  createdIn?: string;
 }
 
 export interface Circumstances {
@@ -29,24 +27,19 @@ export const isAgents = ({ by }: Step): boolean => by === 'tool' || by === 'shel
 
 type Draft = Step & Pick<Sighting, 'old' | 'unwritten'>;
 
-function draftSteps({ path, first, writes, last, createdIn }: Trail, { commands, toolsOnly }: Circumstances) {
+function draftSteps({ first, writes, last, ...place }: Trail, { commands, toolsOnly }: Circumstances) {
   const drafts: Draft[] = [];
   let before = first;
   const isInCommand = (time: number) =>
     commands.some(([from, to]) => time >= from - CLOCK_LAG_MS && time <= to);
   const catchUpWith = ({ entry, changedAt, old, unwritten }: Sighting) => {
     const by = toolsOnly ? 'user' : changedAt.some(isInCommand) ? 'shell' : 'doubt';
-    if (!isSame(before, entry)) drafts.push({ path, before, after: entry, createdIn, by, old, unwritten });
+    if (!isSame(before, entry)) drafts.push({ ...place, before, after: entry, by, old, unwritten });
   };
   for (const write of writes) {
     catchUpWith(write.before);
-    drafts.push({
-      path,
-      before: write.before.entry,
-      after: write.after,
-      createdIn: write.folder?.path,
-      by: 'tool',
-    });
+    const createdIn = write.folder?.path;
+    drafts.push({ ...place, before: write.before.entry, after: write.after, createdIn, by: 'tool' });
     before = write.after;
   }
   catchUpWith(last);

@@ -58,18 +58,19 @@ function trailsOf({ files }: Store, stretch: Stretch, comparison?: Comparison): 
     const isOnlyNamed = end?.unsaved === 'outside' || end?.unsaved === 'git';
     const last = isOnlyNamed ? { entry: end, changedAt: [] } : sight(files, stretch, path, files.save(path));
     const first = comparison && !isOnlyNamed ? firstEntry(comparison, path, last.entry) : undefined;
-    const createdIn = comparison?.changes.get(path)?.createdIn;
-    trails.set(path, { path, first: first === undefined ? start : first, writes, last, createdIn });
+    const { createdIn, folderModes } = comparison?.changes.get(path) ?? {};
+    trails.set(path, {
+      path,
+      first: first === undefined ? start : first,
+      writes,
+      last,
+      createdIn,
+      folderModes,
+    });
   }
-  for (const { path, before, after, createdIn } of comparison?.changes.values() ?? [])
+  for (const [path, { before, after, ...place }] of comparison?.changes ?? [])
     if (!trails.has(path))
-      trails.set(path, {
-        path,
-        first: before,
-        writes: [],
-        last: sight(files, stretch, path, after),
-        createdIn,
-      });
+      trails.set(path, { ...place, first: before, writes: [], last: sight(files, stretch, path, after) });
   return [...trails.values()];
 }
 

@@ -3,7 +3,16 @@ import type { LeftBecause, LineCounts, RewindFile } from '../../../../contracts/
 import { codeOf, messageOf } from '../../../../util/errors.ts';
 import { joinRuns, lineCounter } from '../changes.ts';
 import { editsBetween, merge } from '../lines.ts';
-import { isFile, isFolder, isSame, type Change, type Entry, type Unsaved } from '../store/entry.ts';
+import {
+  isFile,
+  isFolder,
+  isSame,
+  PERMISSIONS,
+  type Change,
+  type Entry,
+  type Unsaved,
+} from '../store/entry.ts';
+import { foldersAbove } from '../store/names.ts';
 import type { Objects } from '../store/objects.ts';
 import type { Store } from '../store/store.ts';
 
@@ -59,7 +68,7 @@ function whatStays(objects: Objects, original: Entry | null, target: Entry | nul
 }
 
 function describeRevert({ added, removed }: LineCounts, now: Entry, target: Entry): string {
-  if (now.id === target.id) return `set the mode back to ${(target.mode & 0o7777).toString(8)}`;
+  if (now.id === target.id) return `set the mode back to ${(target.mode & PERMISSIONS).toString(8)}`;
   return ['undo', added && `+${added}`, removed && `-${removed}`].filter(Boolean).join(' ');
 }
 
@@ -97,7 +106,10 @@ function planFile({ objects, files }: Store, wish: Wish, countLines: ReturnType<
   const detail = `${what}${wish.byShell ? ' (by shell)' : ''}${stays}`;
   // A deletion takes the folders that came with the file, and so will the undoing of a restoration.
   const createdIn = target ? files.nearestFolder(wish.path) : first.createdIn;
-  const change = { path: wish.path, before: now, after: target, createdIn };
+  const folderModes = target
+    ? changes.findLast((change) => change.folderModes)?.folderModes
+    : foldersAbove(wish.path).map((folder) => (files.stat(folder)?.mode ?? 0) & PERMISSIONS);
+  const change = { path: wish.path, before: now, after: target, createdIn, folderModes };
   return { file: { ...about, action, ...counts, detail }, change } satisfies FilePlan;
 }
 

@@ -6,8 +6,9 @@ import type { SessionStore } from '../../../../contracts/session-store.ts';
 import type { Session } from '../../../../contracts/session.ts';
 import { diffOf } from '../../../../shared/diff-of.ts';
 import { UsageError } from '../../../../util/errors.ts';
+import { contentOf } from '../changes.ts';
 import { isText } from '../lines.ts';
-import { isFile, type Change, type Entry } from '../store/entry.ts';
+import type { Change } from '../store/entry.ts';
 import type { Store } from '../store/store.ts';
 import type { Timeline } from '../timeline.ts';
 import { markTranscript, tellModel } from './announce.ts';
@@ -92,10 +93,8 @@ export function preview(job: Job, request: RewindRequest): RewindReport {
 export function diff(job: Job, request: RewindRequest, path: string): CardBody | undefined {
   const [change] = changesIn(plan(job, request, path).plans);
   if (!change) return undefined;
-  const contentOf = (entry: Entry | null) =>
-    entry && isFile(entry) ? job.store.objects.get(entry.id) : Buffer.alloc(0);
-  const [from, to] = [contentOf(change.before), contentOf(change.after)];
-  return isText(from) && isText(to) ? diffOf(path, from.toString(), to.toString()) : undefined;
+  const [from, to] = [change.before, change.after].map((entry) => contentOf(job.store.objects, entry));
+  return from && to && isText(from) && isText(to) ? diffOf(path, from.toString(), to.toString()) : undefined;
 }
 
 export async function apply(job: Job, request: RewindRequest): Promise<RewindReport & { text?: string }> {

@@ -51,10 +51,9 @@ export function stepsInForce({ objects, branch }: Store, { rewinds }: Timeline, 
   return { steps: steps.filter(({ key }) => !undoneKeys.has(key)), expired };
 }
 
-function caveatOf({ turn, end }: Stretch, hasExpired: boolean): string | [] {
+function caveatOf({ turn, end }: Stretch, hasExpired: boolean, covered: string): string | [] {
   if (hasExpired) return `The checkpoint of turn ${turn} has expired, so its changes stay.`;
   if (end?.uncovered) return `Only changes by the file tools are undone, because ${end.uncovered}.`;
-  const covered = end?.repository ? 'repository' : 'workspace';
   return end?.commands
     ? `What commands did to ignored files, to commits and outside the ${covered} is not undone.`
     : [];
@@ -96,6 +95,9 @@ export function select(store: Store, timeline: Timeline, request: RewindRequest)
       for (const { key } of chosen) taken.push({ path, key });
     }
   }
-  const caveats = new Set(stretches.flatMap((stretch) => caveatOf(stretch, inForce.expired.has(stretch))));
+  const covered = stretches.every(({ end }) => end?.repository || !end?.commands)
+    ? 'repository'
+    : 'workspace';
+  const caveats = stretches.flatMap((stretch) => caveatOf(stretch, inForce.expired.has(stretch), covered));
   return { wishes, left, steps: taken, caveats };
 }

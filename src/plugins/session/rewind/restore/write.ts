@@ -3,12 +3,10 @@ import * as fs from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 import { messageOf, orNothing } from '../../../../util/errors.ts';
 import { randomId } from '../../../../util/ids.ts';
-import { isFolder, isLink, isSame, type Change, type Entry } from '../store/entry.ts';
+import { isFolder, isLink, isSame, PERMISSIONS, type Change, type Entry } from '../store/entry.ts';
 import { inside } from '../store/files.ts';
 import { foldersAbove } from '../store/names.ts';
 import type { Store } from '../store/store.ts';
-
-const PERMISSIONS = 0o7777;
 
 /** Throws if there is any file in it. */
 function removeEmptyTree(folder: Buffer): void {
@@ -51,7 +49,7 @@ function putFile({ objects }: Store, entry: Entry, file: Buffer, folder: Buffer)
   }
 }
 
-function carryOut(store: Store, { path, before, after }: Change): void {
+function carryOut(store: Store, { path, before, after, folderModes = [] }: Change): void {
   const { files } = store;
   const now = files.save(path);
   // Clearing the way may have emptied a folder of that name.
@@ -62,7 +60,7 @@ function carryOut(store: Store, { path, before, after }: Change): void {
     else if (isFolder(before)) fs.rmdirSync(file);
     else fs.unlinkSync(file);
   };
-  files.reach(path, replace, { createFolders: after !== null });
+  files.reach(path, replace, after ? folderModes : undefined);
 }
 
 function reasonOf(error: unknown): string {

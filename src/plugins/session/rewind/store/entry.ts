@@ -18,9 +18,13 @@ export interface Change {
   after: Entry | null;
   /** If it was created, the folders below this one were created with it. */
   createdIn?: string;
+  /** If it was deleted, the permissions of the folders above it, nearest first, unless all are the usual ones. */
+  folderModes?: number[];
 }
 
 export const MEBIBYTE = 1024 * 1024;
+export const PERMISSIONS = 0o7777;
+export const USUAL_FOLDER_MODE = 0o755;
 export const LINK_MODE = constants.S_IFLNK;
 
 const isKind = (kind: number) => (entry: Entry | null) => ((entry?.mode ?? 0) & constants.S_IFMT) === kind;

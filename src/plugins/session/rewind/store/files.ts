@@ -65,16 +65,19 @@ export class Files {
 
   /**
    * Calls `use` with a name for `path` whose folders are all real. A background job could swap one for a link
-   * meanwhile, so on Linux each is held open and the next is reached through it.
+   * meanwhile, so on Linux each is held open and the next is reached through it. With `folderModes`, nearest first,
+   * those that are missing are made.
    */
-  reach<T>(path: string, use: (file: Buffer, folder: Buffer) => T, { createFolders = false } = {}): T {
+  reach<T>(path: string, use: (file: Buffer, folder: Buffer) => T, folderModes?: readonly number[]): T {
     const held: number[] = [];
     const route = this.#fromTop(path);
     let folder = this.#top;
     try {
-      for (const name of foldersAbove(route).reverse().map(nameOf)) {
+      for (const [height, name] of [...foldersAbove(route).map(nameOf).entries()].reverse()) {
         folder = inside(folder, name);
-        if (createFolders && !fs.lstatSync(folder, { throwIfNoEntry: false })) fs.mkdirSync(folder);
+        // Its owner must be able to fill it.
+        if (folderModes && !fs.lstatSync(folder, { throwIfNoEntry: false }))
+          fs.mkdirSync(folder, (folderModes[height] ?? 0o777) | 0o700);
         if (!fs.lstatSync(folder).isDirectory()) throw new DshError('ENOTDIR', `${name} is not a folder`);
         if (process.platform !== 'linux') continue;
         const descriptor = fs.openSync(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);

@@ -51,5 +51,6 @@ export const gitIn =
       GIT_ATTR_NOSYSTEM: '1',
     };
     const input = paths && bytesOf(`${paths.join('\0')}\0`);
-    return splitNames(await runGit([...SETTINGS, ...args], { ...run, cwd: workTree, env, input }), '\0');
+    const output = await runGit([...SETTINGS, ...args], { ...run, cwd: workTree, env, input });
+    return splitNames(output, '\0').filter(Boolean);
   };

@@ -13,11 +13,11 @@ export function pathFrom(bytes: Buffer): string {
   return String.fromCodePoint(...Array.from(bytes, (byte) => (byte < 0x80 ? byte : SHIFT + byte)));
 }
 
-export function splitNames(bytes: Buffer, separator: '/' | '\0'): string[] {
-  const names = bytes.toString('latin1').split(separator);
-  if (separator === '\0' && names.at(-1) === '') names.pop();
-  return names.map((name) => pathFrom(Buffer.from(name, 'latin1')));
-}
+export const splitNames = (bytes: Buffer, separator: string): string[] =>
+  bytes
+    .toString('latin1')
+    .split(separator)
+    .map((name) => pathFrom(Buffer.from(name, 'latin1')));
 
 export function bytesOf(path: string): Buffer {
   if (!SHIFTED.test(path)) return Buffer.from(path);

@@ -73,8 +73,8 @@ export class Objects {
     throw new DshError('CHECKPOINT_GONE', 'its checkpoint has expired or is damaged');
   }
 
-  putJson(value: unknown): string {
-    return this.put(Buffer.from(JSON.stringify(value)));
+  putJson(value: unknown, replacer?: (key: string, value: unknown) => unknown): string {
+    return this.put(Buffer.from(JSON.stringify(value, replacer)));
   }
 
   getJson(id: string): unknown {

@@ -1,7 +1,7 @@
 // A snapshot is a git tree, and a note of what git does not keep.
 import { constants } from 'node:fs';
 import { posix } from 'node:path';
-import { isFolder, isSame, LINK_MODE, type Change, type Entry } from './entry.ts';
+import { isFolder, isSame, LINK_MODE, USUAL_FOLDER_MODE, type Change, type Entry } from './entry.ts';
 import type { Git } from './git.ts';
 import { foldersAbove } from './names.ts';
 import type { Objects } from './objects.ts';
@@ -18,17 +18,24 @@ export interface Snapshot {
   extras: Map<string, Entry>;
   /** Each folder with something in it, parents first, and a number that changes when its names do. */
   folders: Map<string, number>;
+  /** The permissions of those that do not have the usual ones. */
+  folderModes: Map<string, number>;
   /** Git compares whole seconds, so it may miss the next change to these. */
   recent: string[];
 }
 
-export function saveSnapshot(objects: Objects, { modes, extras, folders, ...rest }: Snapshot): string {
-  return objects.putJson({ ...rest, modes: [...modes], extras: [...extras], folders: [...folders] });
-}
+export const saveSnapshot = (objects: Objects, snapshot: Snapshot): string =>
+  objects.putJson(snapshot, (_, value) => (value instanceof Map ? [...value] : value));
 
 export function loadSnapshot(objects: Objects, id: string): Snapshot {
-  const { modes, extras, folders, ...rest } = objects.getJson(id) as Snapshot;
-  return { ...rest, modes: new Map(modes), extras: new Map(extras), folders: new Map(folders) };
+  const { modes, extras, folders, folderModes, ...rest } = objects.getJson(id) as Snapshot;
+  return {
+    ...rest,
+    modes: new Map(modes),
+    extras: new Map(extras),
+    folders: new Map(folders),
+    folderModes: new Map(folderModes),
+  };
 }
 
 /** The mode that a file is taken to have, from the kind and the one permission that git keeps. */
@@ -77,8 +84,12 @@ async function changesBetween(git: Git, from: Snapshot, to: Snapshot): Promise<C
       entryIn(to, path, modeAfter, idAfter),
     ];
     if (isSame(before, after)) return [];
-    const createdIn = before ? undefined : foldersAbove(path).find((folder) => from.extras.has(folder));
-    return [{ path, before, after, createdIn }];
+    const folders = foldersAbove(path);
+    if (!before)
+      return [{ path, before, after, createdIn: folders.find((folder) => from.extras.has(folder)) }];
+    if (after || !folders.some((folder) => from.folderModes.has(folder))) return [{ path, before, after }];
+    const folderModes = folders.map((folder) => from.folderModes.get(folder) ?? USUAL_FOLDER_MODE);
+    return [{ path, before, after, folderModes }];
   });
   // A folder that was filled or emptied is still the same folder.
   const parents = new Set(changes.flatMap(({ path }) => foldersAbove(path)));

@@ -4,7 +4,7 @@ import { accessSync, constants, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { DshError } from '../../../../util/errors.ts';
-import { emptyFolder, MEBIBYTE, withoutCopy, type Entry } from './entry.ts';
+import { emptyFolder, MEBIBYTE, PERMISSIONS, USUAL_FOLDER_MODE, withoutCopy, type Entry } from './entry.ts';
 import { isDenied, type Files } from './files.ts';
 import type { IsIgnored } from './ignore-rules.ts';
 import { childOf, isGitData, parentOf } from './names.ts';
@@ -37,6 +37,7 @@ export async function survey(scene: Scene, last?: Snapshot, touched?: Promise<Ma
   const toDrop: string[] = [];
   const extras = new Map<string, Entry>();
   const folders = new Map<string, number>();
+  const folderModes = new Map<string, number>();
   const recent: string[] = [];
   const settledBefore = Date.now() - RECENT_MS;
   let [looks, bytes] = [0, 0];
@@ -55,11 +56,16 @@ export async function survey(scene: Scene, last?: Snapshot, touched?: Promise<Ma
     }
   }
 
+  function noteFolder(folder: string, stats: Stats): void {
+    folders.set(folder, stats.ctimeMs < settledBefore ? stampOf(stats) : 0);
+    if ((stats.mode & PERMISSIONS) !== USUAL_FOLDER_MODE) folderModes.set(folder, stats.mode & PERMISSIONS);
+  }
+
   function list(folder: string, stats: Stats): string[] {
     if (!isReadable(folder, stats)) return [];
     const names = files.names(folder);
     if (folder && names.length === 0) extras.set(folder, emptyFolder(stats));
-    else folders.set(folder, stats.ctimeMs < settledBefore ? stampOf(stats) : 0);
+    else noteFolder(folder, stats);
     return names;
   }
 
@@ -112,7 +118,7 @@ export async function survey(scene: Scene, last?: Snapshot, touched?: Promise<Ma
       await pace();
       const stats = !folder || folders.has(parentOf(folder)) ? files.stat(folder) : undefined;
       if (!stats?.isDirectory()) continue;
-      if (stampOf(stats) === stamp) folders.set(folder, stamp);
+      if (stampOf(stats) === stamp) noteFolder(folder, stats);
       else
         for (const name of list(folder, stats))
           if (!treeAt(folder).files.has(name)) candidates.add(childOf(folder, name));
@@ -123,5 +129,5 @@ export async function survey(scene: Scene, last?: Snapshot, touched?: Promise<Ma
 
   const [changed] = await Promise.all([touched, last ? findNew(last) : visit('')]);
   for (const [path, isGone] of changed ?? []) await revisit(path, isGone);
-  return { toStore, toDrop, extras, folders, recent };
+  return { toStore, toDrop, extras, folders, folderModes, recent };
 }
