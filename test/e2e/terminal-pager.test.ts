@@ -198,6 +198,9 @@ describe('/diff', () => {
     place.git('add', 'outside.txt', 'part/staged.txt');
     const dsh = await start([], { place: { ...place, workspace: join(place.workspace, 'part') } });
     await dsh.send('/diff');
-    await dsh.pages('', /2 files \+2\n▸ A new\.txt \+1\n {2}A staged\.txt \+1\n/);
+    await dsh.pages(
+      '',
+      /3 files \+3\n▸ A \.\.\/outside\.txt \+1\n {2}A new\.txt \+1\n {2}A staged\.txt \+1\n/,
+    );
   });
 });

@@ -6,7 +6,7 @@ import type { Revision, RevisedFile } from '../../../contracts/rewind.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { diffOf } from '../../../shared/diff-of.ts';
 import { decodeText } from '../../../util/encoding.ts';
-import { ScratchGit } from './scratch-git.ts';
+import { scratchGit } from './scratch-git.ts';
 import { MAX_BYTES, uncommitted } from './uncommitted.ts';
 
 const words = (text: string): CardBody => ({ kind: 'text', text });
@@ -37,7 +37,7 @@ function setOf(files: readonly RevisedFile[], ifNone: string, note?: string): Fi
 export async function review(ctx: Context, { agent: { session }, signal }: CommandCall): Promise<void> {
   const rewind = ctx.get('rewind');
   const lastTurn = session.last('turn/files')?.data.turn;
-  const git = new ScratchGit(ctx.host, signal);
+  const closing = new AbortController();
   const agentsTab = (label: string, turn?: number): PagerTab => ({
     label,
     load: async () =>
@@ -47,10 +47,12 @@ export async function review(ctx: Context, { agent: { session }, signal }: Comma
   tabs.push({
     label: 'uncommitted',
     async load() {
-      const { files, more } = await uncommitted(git, ctx.host.workspace);
+      const git = await scratchGit(ctx.host, AbortSignal.any([signal, closing.signal]));
+      const mayWriteAll = ctx.get('sandbox')?.workFolders().includes(git.top) ?? false;
+      const { files, more } = await uncommitted(git, ctx.host.workspace, mayWriteAll);
       return setOf(files, 'Everything is committed.', more > 0 ? `${more} more are not listed` : undefined);
     },
   });
   const start = lastTurn === undefined ? tabs.length - 1 : 0;
-  await ctx.interact.pager('Diff', { kind: 'files', tabs, start }, signal).finally(() => git.close());
+  await ctx.interact.pager('Diff', { kind: 'files', tabs, start }, signal).finally(() => closing.abort());
 }

@@ -1,6 +1,6 @@
-// How the workspace differs from its last commit: staged, unstaged and new files alike.
+// How the repository differs from its last commit: staged, unstaged and new files alike.
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import type { RevisedFile } from '../../../contracts/rewind.ts';
 import type { ScratchGit } from './scratch-git.ts';
 
@@ -30,18 +30,10 @@ function lineCount(bytes: Buffer): number {
   return count;
 }
 
-async function tracked(git: ScratchGit, workspace: string, head: string): Promise<RevisedFile[]> {
+async function tracked(git: ScratchGit, pathspec: string): Promise<RevisedFile[]> {
   // To see whether a submodule is dirty, git would run in it, with that submodule's config.
-  const options = [
-    '--raw',
-    '--numstat',
-    '-z',
-    '--no-abbrev',
-    '--no-renames',
-    '--relative',
-    '--ignore-submodules=dirty',
-  ];
-  const output = (await git.run(['diff', ...options, head, '--'])).toString();
+  const options = ['--raw', '--numstat', '-z', '--no-abbrev', '--no-renames', '--ignore-submodules=dirty'];
+  const output = (await git.run('diff', ...options, git.head, '--', pathspec)).toString();
   const records = [...output.matchAll(RAW)];
   const rest = output.slice(records.reduce((length, [record]) => length + record.length, 0));
   const counts = new Map(
@@ -49,7 +41,7 @@ async function tracked(git: ScratchGit, workspace: string, head: string): Promis
   );
   return records.map(([, mode, id = '', status, path = '']): RevisedFile => {
     const { added = '-', removed } = counts.get(path) ?? {};
-    const committed = () => (mode === SUBMODULE ? undefined : git.run(['cat-file', 'blob', id]));
+    const committed = () => (mode === SUBMODULE ? undefined : git.run('cat-file', 'blob', id));
     return {
       path,
       change: status === 'A' ? 'added' : status === 'D' ? 'deleted' : 'modified',
@@ -57,23 +49,22 @@ async function tracked(git: ScratchGit, workspace: string, head: string): Promis
       revisions: async () => [
         {
           before: status === 'A' ? NOTHING : await committed(),
-          after: status === 'D' ? NOTHING : contentOf(join(workspace, path)),
+          after: status === 'D' ? NOTHING : contentOf(join(git.top, path)),
         },
       ],
     };
   });
 }
 
-export async function uncommitted(
-  git: ScratchGit,
-  workspace: string,
-): Promise<{ files: RevisedFile[]; more: number }> {
-  const changed = await tracked(git, workspace, await git.open());
-  const others = await git.run(['ls-files', '--others', '--exclude-standard', '-z']);
+/** Of the whole repository, or only of the workspace. Either way, paths start at the workspace. */
+export async function uncommitted(git: ScratchGit, workspace: string, isWhole: boolean) {
+  const pathspec = isWhole ? ':/' : '.';
+  const changed = await tracked(git, pathspec);
+  const others = await git.run('ls-files', '--others', '--exclude-standard', '--full-name', '-z', pathspec);
   const fresh = others.toString().split('\0').filter(Boolean);
   let budget = COUNTED_BYTES;
   const created = fresh.slice(0, MOST_FILES).map((path): RevisedFile => {
-    const read = () => contentOf(join(workspace, path));
+    const read = () => contentOf(join(git.top, path));
     const bytes = budget > 0 ? read() : undefined;
     budget -= bytes?.length ?? 0;
     return {
@@ -83,6 +74,8 @@ export async function uncommitted(
       revisions: () => [{ before: NOTHING, after: read() }],
     };
   });
-  const files = [...changed, ...created].sort((a, b) => (a.path < b.path ? -1 : 1));
+  const files = [...changed, ...created]
+    .map((file) => ({ ...file, path: relative(workspace, join(git.top, file.path)) }))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
   return { files, more: fresh.length - created.length };
 }
