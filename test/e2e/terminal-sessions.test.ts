@@ -1,7 +1,8 @@
 // Presets, resuming, forking and drafts, on a real pseudo-terminal.
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { runDsh } from '../support/command.ts';
 import { makePlace, writeFiles } from '../support/folders.ts';
 import { diffCard, storeSession } from '../support/history.ts';
 import { testWithSqlite } from '../support/needs.ts';
@@ -35,6 +36,22 @@ test('/resume tells a fork from its original', async () => {
   await dsh.sees('New session');
   await dsh.send('/resume');
   await dsh.sees(new RegExp(`Fork of +${id}`));
+});
+
+test('nothing that was typed in a session is left in dsh’s folder once it is deleted', async () => {
+  const place = makePlace();
+  const dsh = await startTerminal([says('Noted.')], { place });
+  await dsh.turn('zebra one');
+  await dsh.send('/export zebra.md');
+  await dsh.sees('Exported to');
+  await dsh.send('/new');
+  await dsh.sees('New session');
+  expect(await runDsh(place, ['sessions', 'delete', 'zebra one'])).toMatchObject({ code: 0 });
+  const files = readdirSync(place.home, { recursive: true, withFileTypes: true }).filter((each) =>
+    each.isFile(),
+  );
+  const paths = files.map(({ parentPath, name }) => join(parentPath, name));
+  expect(paths.filter((path) => /zebra[ .]/.test(readFileSync(path, 'latin1')))).toEqual([]);
 });
 
 describe('permissions', () => {

@@ -81,7 +81,7 @@ test('/export writes a new file in the format that its name gives, and replaces 
   await app.prompt();
   const name = `dsh-${app.agent.id}`;
   expect(await run('/export')).toBe(`Exported to ${name}.md`);
-  for (const input of ['/export', '/export html', '/export my page.HTML']) await run(input);
+  for (const input of ['/export', '/export HTML', '/export my page.HTML']) await run(input);
   expect(await run('/export mine.md')).toMatch(/mine\.md exists/);
   expect(await run('/export a.pdf')).toMatch(/must end in/);
   expect(await run('/export absent/a.md')).toMatch(/Cannot create/);

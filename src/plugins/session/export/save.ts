@@ -19,7 +19,7 @@ const FORMATS = new Map<string, ExportFormat>([
 
 /** A format's name alone, as in `/export html`, stands for a file named after the session. */
 function targetOf(typed: string, id: string, workspace: string): string {
-  const ending = typed === '' || typed === 'markdown' ? '.md' : `.${typed}`;
+  const ending = /^(?:markdown)?$/i.test(typed) ? '.md' : `.${typed.toLowerCase()}`;
   if (!FORMATS.has(ending)) return expandPath(typed, workspace);
   for (let copy = 1; ; copy++) {
     const path = expandPath(`dsh-${id}${copy > 1 ? `-${copy}` : ''}${ending}`, workspace);

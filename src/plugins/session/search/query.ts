@@ -2,7 +2,7 @@
 import type { Highlighted, SearchResults, SessionHit } from '../../../contracts/session-search.ts';
 import { oneLine } from '../../../view/inert.ts';
 import { PAGES_PER_SESSION, type SessionRow, type Tables } from './tables.ts';
-import { Highlighter, type Term } from './words.ts';
+import { highlight, spanFinder, type FindSpans, type Term } from './words.ts';
 
 const SHOWN_FILES = 20;
 const EXCERPT = { before: 30, length: 200 };
@@ -48,8 +48,8 @@ function matchesOf(tables: Tables, { terms, cwd, limit, offset }: Query) {
   };
 }
 
-function excerptOf(text: string, highlighter: Highlighter): Highlighted | undefined {
-  const at = highlighter.firstIn(text);
+function excerptOf(text: string, spansIn: FindSpans): Highlighted | undefined {
+  const [[at] = []] = spansIn(text);
   if (at === undefined) return undefined;
   const lineStart = text.lastIndexOf('\n', at) + 1;
   const lineEnd = text.indexOf('\n', at);
@@ -57,17 +57,16 @@ function excerptOf(text: string, highlighter: Highlighter): Highlighted | undefi
   const lead = isCut
     ? `…${text.slice(at - EXCERPT.before, at).replace(/^[\udc00-\udfff]|^\w* /, '')}`
     : text.slice(lineStart, at);
-  return highlighter.mark(
-    oneLine(lead + text.slice(at, lineEnd === -1 ? undefined : lineEnd), EXCERPT.length),
-  );
+  const line = lead + text.slice(at, lineEnd === -1 ? undefined : lineEnd);
+  return highlight(oneLine(line, EXCERPT.length), spansIn);
 }
 
-function hitOf(tables: Tables, match: Match, highlighter: Highlighter): SessionHit {
+function hitOf(tables: Tables, match: Match, spansIn: FindSpans): SessionHit {
   const { key, page, id, cwd, updatedAt, size } = match;
   const { title, createdAt, branch, turns, files, first, last } = tables.digestOf(key).digest;
   const [found] = tables.rows<{ text: string }>('SELECT text FROM pages WHERE page = ?', page);
-  const matching = files.filter((path) => highlighter.firstIn(path) !== undefined);
-  const mark = (text: string) => highlighter.mark(text);
+  const matching = files.filter((path) => !spansIn(path).next().done);
+  const mark = (text: string) => highlight(text, spansIn);
   return {
     id,
     title: mark(oneLine(title)),
@@ -81,20 +80,20 @@ function hitOf(tables: Tables, match: Match, highlighter: Highlighter): SessionH
     files: [...new Set([...matching, ...files])].slice(0, SHOWN_FILES).map(mark),
     first: mark(first),
     last: mark(last),
-    excerpt: found && excerptOf(found.text, highlighter),
+    excerpt: found && excerptOf(found.text, spansIn),
   };
 }
 
 export function answer(tables: Tables, query: Query): SearchResults {
   const { total, matches } = matchesOf(tables, query);
-  const highlighter = new Highlighter(query.terms);
+  const spansIn = spanFinder(query.terms);
   const problems = tables.rows<{ problem: string }>(
     `SELECT problem FROM digests CROSS JOIN sessions USING (key)
      WHERE problem IS NOT NULL AND (cwd IS NULL OR cwd = coalesce(?, cwd))`,
     query.cwd,
   );
   return {
-    hits: matches.map((match) => hitOf(tables, match, highlighter)),
+    hits: matches.map((match) => hitOf(tables, match, spansIn)),
     total,
     problems: problems.map(({ problem }) => problem),
   };

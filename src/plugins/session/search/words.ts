@@ -1,6 +1,7 @@
 // Splits text into words, for the index, for queries and for highlights alike. SQLite's own tokenizers take a run
 // of Chinese for one word, or find nothing shorter than three characters, so here each character is a word.
 import type { Highlighted } from '../../../contracts/session-search.ts';
+import { escapeRegExp } from '../../../util/text.ts';
 
 /** Scripts without spaces: Thai, Lao, Myanmar, Khmer, kana and Han. Hangul too, which joins particles to words. */
 const UNSPACED = String.raw`\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3007\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff`;
@@ -38,7 +39,7 @@ export interface Term {
 
 function termOf(text: string): Term {
   const words = wordsOf(text);
-  if (words.length === 0) return { text, pattern: fold(text).replace(/[$(-+.?[-^{-}]/g, '\\$&') };
+  if (words.length === 0) return { text, pattern: escapeRegExp(fold(text)) };
   const isOpenEnded = IS_LETTER.test(words.at(-1) ?? '');
   // A word holds no quote and nothing else that FTS5 or a regular expression would read as syntax.
   return {
@@ -54,36 +55,28 @@ export function termsOf(query: string): Term[] {
   return terms.some(({ phrase }) => phrase) ? terms.filter(({ phrase }) => phrase) : terms;
 }
 
-export class Highlighter {
-  readonly #pattern?: RegExp;
+export type FindSpans = ReturnType<typeof spanFinder>;
 
-  constructor(terms: readonly Term[]) {
-    const patterns = terms.map(({ pattern }) => pattern).sort((a, b) => b.length - a.length);
-    if (terms.length > 0) this.#pattern = new RegExp(patterns.join('|'), 'g');
-  }
-
-  mark(text: string): Highlighted {
-    const pieces: Highlighted[number][] = [];
-    let done = 0;
-    for (const [start, end] of this.#spans(text)) {
-      pieces.push({ text: text.slice(done, start) }, { text: text.slice(start, end), isMatch: true });
-      done = end;
-    }
-    return [...pieces, { text: text.slice(done) }].filter((piece) => piece.text);
-  }
-
-  firstIn(text: string): number | undefined {
-    const [first] = this.#spans(text);
-    return first?.[0];
-  }
-
-  /** Matches that start a word, or a part of a name. */
-  *#spans(text: string): Generator<[start: number, end: number]> {
-    for (const { index, 0: found } of this.#pattern ? fold(text).matchAll(this.#pattern) : []) {
+/** Gives a function that finds the matches which start a word, or a part of a name. */
+export function spanFinder(terms: readonly Term[]) {
+  const patterns = terms.map(({ pattern }) => pattern).sort((a, b) => b.length - a.length);
+  const anyTerm = new RegExp(patterns.join('|'), 'g');
+  return function* (text: string): Generator<[start: number, end: number]> {
+    for (const { index, 0: found } of terms.length > 0 ? fold(text).matchAll(anyTerm) : []) {
       const [before, first] = [text.charAt(index - 1), text.charAt(index)];
       const isInside =
         IS_LETTER.test(before) && IS_LETTER.test(first) && !/[a-z\d][A-Z]/.test(before + first);
       if (!isInside) yield [index, index + found.length];
     }
-  }
+  };
+}
+
+export function highlight(text: string, spansIn: FindSpans): Highlighted {
+  const cuts = [0, ...[...spansIn(text)].flat()];
+  return cuts
+    .map((start, at) => ({
+      text: text.slice(start, cuts[at + 1]),
+      ...(at % 2 === 1 && { isMatch: true as const }),
+    }))
+    .filter((piece) => piece.text);
 }

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { DomainSpec, StorageBackend } from '../../../contracts/storage.ts';
 import { definePlugin, perCaller, ScopedRegistry } from '../../../kernel/index.ts';
 import { DshError, UsageError } from '../../../util/errors.ts';
-import { openDomain } from './domain.ts';
+import { read, update } from './domain.ts';
 
 export default definePlugin({
   name: 'storage',
@@ -39,11 +39,11 @@ export default definePlugin({
         throw new DshError('INVALID_DOMAIN', message);
       }
       const address = { folder: spec.perWorkspace ? ctx.host.workspaceData : ctx.host.home, name: spec.name };
-      const opened = openDomain(spec, address, () => backendOf(spec.name));
       const key = `${address.folder}/${address.name}`;
       return {
-        ...opened,
-        update: (change: (value: Value) => Value) => inTurn(key, () => opened.update(change)),
+        read: async () => read(spec, address, backendOf(spec.name)),
+        update: (change: (value: Value) => Value) =>
+          inTurn(key, () => update(spec, address, backendOf(spec.name), change)),
       };
     }
 
