@@ -51,7 +51,7 @@ export interface RequestHeader {
   config: ModelConfig;
   system: string;
   tools: readonly ToolSpec[];
-  /** The deviations from the wire's format, as in `dialects.ts`. */
+  /** The deviations from the wire's format that docs/models.md lists. */
   adapterDefaults?: JsonObject;
   /** Whether the model is shown pictures, or notes in their place. */
   images?: boolean;

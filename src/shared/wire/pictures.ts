@@ -1,7 +1,7 @@
 // Decides which of a history's pictures a request shows, and puts notes in place of the rest.
-import type { Dialect } from '../../contracts/dialects.ts';
 import type { RequestHeader } from '../../contracts/llm.ts';
 import type { ImageBlock, TextBlock } from '../../contracts/message.ts';
+import type { SharedDialect } from './dialects.ts';
 import type { Entry } from './history.ts';
 
 export interface Picture extends ImageBlock {
@@ -81,7 +81,7 @@ export class Pictures {
   }
 
   #exceeds(share: number): boolean {
-    const dialect: Dialect = this.#header.adapterDefaults ?? {};
+    const dialect: SharedDialect = this.#header.adapterDefaults ?? {};
     const { maxImages = MAX_IMAGES, maxImageBytes = MAX_IMAGE_BYTES } = dialect;
     const count = this.#sizes.length - this.firstShown;
     return count > 0 && (count > maxImages * share || this.#shownBytes > maxImageBytes * share);

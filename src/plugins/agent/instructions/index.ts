@@ -5,12 +5,13 @@ import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { fileWarnings } from '../../../shared/notices.ts';
+import { toldBy } from '../../../shared/told.ts';
 import { count } from '../../../util/numbers.ts';
 import { displayPath, isWithin } from '../../../util/paths.ts';
 import { lineage, projectFolders, settingsFolders } from '../../../util/project.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
 import { Finder, type Instructions } from './finder.ts';
-import { updateFor, versionsIn } from './update.ts';
+import { SOURCE, updateFor } from './update.ts';
 
 const PROJECT_NAMES = ['AGENTS.md', 'CLAUDE.md', 'AGENTS.local.md', 'CLAUDE.local.md'];
 
@@ -25,7 +26,7 @@ export default definePlugin({
     const foldersTold = ctx.sessions.fold({
       init: () => new Set<string>(),
       apply(folders, { type, data }) {
-        for (const [path] of type === 'user/message' ? versionsIn(data) : [])
+        for (const [path] of type === 'user/message' ? toldBy(SOURCE, [data]) : [])
           if (/^(?:agents|claude)\./i.test(basename(path))) folders.add(dirname(expandPath(path, workspace)));
         return folders;
       },

@@ -1,5 +1,6 @@
 // Works out what the model has yet to hear: the files that apply, less what its history already says.
 import { reminder, type Message } from '../../../contracts/message.ts';
+import { toldBy } from '../../../shared/told.ts';
 import { headOf } from '../../../util/text.ts';
 import type { Instructions } from './finder.ts';
 
@@ -8,10 +9,6 @@ export const SOURCE = 'instructions';
 const PREAMBLE =
   'Follow these instruction files. One in a deeper folder outranks a broader one, and the user outranks all.';
 const [REMOVED, OMITTED] = ['removed', 'omitted'];
-
-/** The version of each file that a message tells of, by path. */
-export const versionsIn = ({ source }: Message): [string, unknown][] =>
-  source.kind === 'context' && source.name === SOURCE ? Object.entries(source.data ?? {}) : [];
 
 /** The most specific files are served first. Only that one is ever cut. */
 function withinBudget(files: readonly Instructions[], maxBytes: number): Instructions[] {
@@ -36,7 +33,7 @@ export function updateFor(
   maxBytes: number,
   announced?: string,
 ): Message | undefined {
-  const told = new Map(history.filter(({ source }) => source.kind === 'context').flatMap(versionsIn));
+  const told = toldBy(SOURCE, history);
   const isTold = ({ path, version }: Instructions) => told.get(path) === version;
   const gone = [...told].filter(
     ([path, version]) => version !== REMOVED && !files.some((file) => file.path === path),

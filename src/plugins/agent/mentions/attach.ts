@@ -1,7 +1,7 @@
 import type { Agent } from '../../../contracts/agent.ts';
 import type { Attachment, MentionSource } from '../../../contracts/mentions.ts';
 import { textOf, userMessage, type Message } from '../../../contracts/message.ts';
-import { messageOf } from '../../../util/errors.ts';
+import { messageOf, orNothing } from '../../../util/errors.ts';
 
 /** For one message. The attachment that passes a limit is the last. */
 const MOST = { attachments: 20, characters: 200_000 };
@@ -23,14 +23,10 @@ const note = (text: string, notice: string, isWarning?: true): Message =>
 
 const warning = (text: string): Message => note(text, text, true);
 
+/** If the model cannot be called at all, the request will say so. */
 function isBlind({ ctx, session }: Agent): boolean {
-  try {
-    const llm = ctx.get('llm');
-    return !llm?.pin(llm.select(session)).info.images;
-  } catch {
-    // The request will say what is wrong with the model.
-    return false;
-  }
+  const llm = ctx.get('llm');
+  return orNothing(() => !llm?.pin(llm.select(session)).info.images) ?? false;
 }
 
 function attachmentMessage(agent: Agent, name: string, attachments: readonly Attachment[]): Message {

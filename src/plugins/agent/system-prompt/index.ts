@@ -1,10 +1,10 @@
 // Joins the system prompt from its sections, and tells the model of facts as they change.
 import type { Agent } from '../../../contracts/agent.ts';
-import { reminder, type Message } from '../../../contracts/message.ts';
+import { reminder } from '../../../contracts/message.ts';
 import type { PromptFact, PromptSection, SystemPrompt } from '../../../contracts/system-prompt.ts';
 import { definePlugin, perCaller, ScopedRegistry, type Context } from '../../../kernel/index.ts';
+import { toldBy } from '../../../shared/told.ts';
 import { DshError } from '../../../util/errors.ts';
-import { isRecord } from '../../../util/json.ts';
 
 const SOURCE = 'facts';
 const GUIDANCE_ORDER = 100;
@@ -20,16 +20,6 @@ function fill({ name, text, literal }: PromptSection, variables: Map<string, str
       `The prompt section "${name}" uses {{${variable}}}. There are only: ${known}.`,
     );
   });
-}
-
-/** What the history still tells the model, which is nothing once compaction has hidden it. */
-function toldFacts(history: readonly Message[]): Record<string, unknown> {
-  const told = {};
-  for (const { source } of history) {
-    if (source.kind === 'context' && source.name === SOURCE && isRecord(source.data))
-      Object.assign(told, source.data);
-  }
-  return told;
 }
 
 export default definePlugin({
@@ -60,11 +50,12 @@ export default definePlugin({
     ctx.on('agent/pre-step', async ({ agent }, next) => {
       const entry = await next();
       if (entry.rejected !== undefined) return entry;
-      const told = toldFacts(agent.session.deriveMessages());
+      // Once compaction has hidden a fact, it is told again.
+      const told = toldBy(SOURCE, agent.session.deriveMessages());
       const changed: Record<string, string> = {};
       for (const fact of facts.list(agent.ctx.scope)) {
         const text = (await fact.text(agent)) ?? '';
-        if (text !== (told[fact.name] ?? '')) changed[fact.name] = text;
+        if (text !== (told.get(fact.name) ?? '')) changed[fact.name] = text;
       }
       const lines = Object.entries(changed).map(
         ([name, text]) => text || `What you were told of "${name}" no longer holds.`,

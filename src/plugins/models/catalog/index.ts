@@ -2,10 +2,10 @@
 import * as v from 'valibot';
 import { EFFORTS, LOCAL_SERVERS } from '../../../contracts/llm.ts';
 import { definePlugin } from '../../../kernel/index.ts';
+import { checkDialect } from '../../../shared/wire/dialects.ts';
 import { UsageError } from '../../../util/errors.ts';
 import { isRecord } from '../../../util/json.ts';
 import { wholeNumber } from '../../../util/numbers.ts';
-import { checkDeviations } from './deviations.ts';
 
 const text = v.optional(v.string());
 const count = v.optional(wholeNumber());
@@ -80,11 +80,11 @@ export default definePlugin({
       const { wire = 'chat', ...provider } = { ...shipped, ...own };
       if (!provider.baseUrl && !provider.baseUrlEnv)
         throw new UsageError('INVALID_CONFIG', `providers.${name} needs a baseUrl.`);
-      checkDeviations(wire, own, `providers.${name}`);
-      checkDeviations(wire, own?.defaults, `providers.${name}.defaults`);
+      checkDialect(wire, `providers.${name}`, own?.adapterDefaults);
+      checkDialect(wire, `providers.${name}.defaults`, own?.defaults?.adapterDefaults);
       const models = { ...shipped?.models };
       for (const [model, spec] of Object.entries(own?.models ?? {})) {
-        checkDeviations(wire, spec, `providers.${name}.models.${model}`);
+        checkDialect(wire, `providers.${name}.models.${model}`, spec.adapterDefaults);
         models[model] = { ...models[model], ...spec };
       }
       ctx.llm.registerProvider({

@@ -1,8 +1,8 @@
 // Writes a request in the chat-completions format.
-import type { ChatDialect } from '../../../contracts/dialects.ts';
 import type { RequestHeader } from '../../../contracts/llm.ts';
 import { blocksOf, textOf } from '../../../contracts/message.ts';
 import { listWriter, type WireFormat } from '../../../shared/wire/body.ts';
+import type { Dialect } from '../../../shared/wire/dialects.ts';
 import type { Entry, Reply } from '../../../shared/wire/history.ts';
 import { dataUrl, textIn, type Part } from '../../../shared/wire/pictures.ts';
 
@@ -13,13 +13,13 @@ const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validato
 const usualCapField = (model: string) =>
   /^(?:gpt-|o)\d/.test(model) ? 'max_completion_tokens' : 'max_tokens';
 
-function effortFields(effort: string | undefined, { thinkingSwitch }: ChatDialect): object {
+function effortFields(effort: string | undefined, { thinkingSwitch }: Dialect<'chat'>): object {
   if (effort === 'off')
     return thinkingSwitch ? { thinking: { type: 'disabled' } } : { reasoning_effort: 'none' };
   return { reasoning_effort: thinkingSwitch && effort === 'minimal' ? 'low' : effort };
 }
 
-const head = ({ config, system, tools }: RequestHeader, dialect: ChatDialect) => ({
+const head = ({ config, system, tools }: RequestHeader, dialect: Dialect<'chat'>) => ({
   model: config.model,
   stream: true,
   stream_options: { include_usage: true },
@@ -40,7 +40,7 @@ function reasoningFields({ blocks, isSigned }: Reply): object {
   return fields;
 }
 
-function wireReply(reply: Reply, dialect: ChatDialect): object {
+function wireReply(reply: Reply, dialect: Dialect<'chat'>): object {
   const calls = blocksOf({ content: reply.blocks }, 'tool-call').map((call, index) => {
     const signature = reply.isSigned ? call.replay?.extra_content : undefined;
     // Gemini signs only the first of a reply's calls, and checks only that.
@@ -70,7 +70,7 @@ function wireUser(parts: readonly Part[]): object {
   return { role: 'user', content };
 }
 
-function wireMessages(entry: Entry<Part>, dialect: ChatDialect): object[] {
+function wireMessages(entry: Entry<Part>, dialect: Dialect<'chat'>): object[] {
   if (entry.role === 'user') return [wireUser(entry.parts)];
   if (entry.role === 'assistant') return [wireReply(entry, dialect)];
   const results = entry.results.map(({ id, parts }) => ({
@@ -87,7 +87,7 @@ function wireMessages(entry: Entry<Part>, dialect: ChatDialect): object[] {
 
 export const format: WireFormat = {
   begin(header) {
-    const dialect: ChatDialect = header.adapterDefaults ?? {};
+    const dialect: Dialect<'chat'> = header.adapterDefaults ?? {};
     return listWriter(head(header, dialect), (entry) => wireMessages(entry, dialect));
   },
 };

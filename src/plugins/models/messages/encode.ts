@@ -1,8 +1,8 @@
 // Writes a request in the Messages format.
-import type { MessagesDialect } from '../../../contracts/dialects.ts';
 import type { ModelConfig, RequestHeader } from '../../../contracts/llm.ts';
 import type { AssistantBlock } from '../../../contracts/message.ts';
 import type { BodyWriter, WireFormat } from '../../../shared/wire/body.ts';
+import type { Dialect } from '../../../shared/wire/dialects.ts';
 import { upToLastWord, type Entry } from '../../../shared/wire/history.ts';
 import type { Part } from '../../../shared/wire/pictures.ts';
 
@@ -24,7 +24,11 @@ const CACHE_LOOKBACK = 20;
 const CACHE_CONTROL = { type: 'ephemeral' };
 const MARK = Buffer.from(`,"cache_control":${JSON.stringify(CACHE_CONTROL)}`);
 
-function thinkingFields({ model, effort }: ModelConfig, maxTokens: number, dialect: MessagesDialect): object {
+function thinkingFields(
+  { model, effort }: ModelConfig,
+  maxTokens: number,
+  dialect: Dialect<'messages'>,
+): object {
   const { thinking = BEFORE_ADAPTIVE.test(model) ? 'budget' : 'adaptive' } = dialect;
   if (thinking === 'none') return {};
   if (effort === 'off') return { thinking: { type: 'disabled' } };
@@ -39,7 +43,7 @@ function thinkingFields({ model, effort }: ModelConfig, maxTokens: number, diale
   };
 }
 
-function head({ config, system, tools }: RequestHeader, dialect: MessagesDialect): object {
+function head({ config, system, tools }: RequestHeader, dialect: Dialect<'messages'>): object {
   const { model, maxTokens = DEFAULT_MAX_TOKENS } = config;
   const cache_control = dialect.cacheMarks === false ? undefined : CACHE_CONTROL;
   const specs = tools.map(({ name, description, parameters }) => ({
@@ -101,7 +105,7 @@ class Writer implements BodyWriter {
   #previous = { parts: 0, blocksSince: 0 };
 
   constructor(header: RequestHeader) {
-    const dialect: MessagesDialect = header.adapterDefaults ?? {};
+    const dialect: Dialect<'messages'> = header.adapterDefaults ?? {};
     this.#parts = [Buffer.from(JSON.stringify(head(header, dialect)).slice(0, -']}'.length))];
     this.#hasMarks = dialect.cacheMarks !== false;
   }

@@ -1,8 +1,8 @@
 // Writes a request in the Responses format. The server stores nothing, so the whole history is sent each time.
-import type { ResponsesDialect } from '../../../contracts/dialects.ts';
 import type { RequestHeader } from '../../../contracts/llm.ts';
 import type { AssistantBlock } from '../../../contracts/message.ts';
 import { listWriter, type WireFormat } from '../../../shared/wire/body.ts';
+import type { Dialect } from '../../../shared/wire/dialects.ts';
 import { upToLastWord, type Entry, type Reply } from '../../../shared/wire/history.ts';
 import { dataUrl, textIn, type Part } from '../../../shared/wire/pictures.ts';
 import { sha256 } from '../../../util/hash.ts';
@@ -10,7 +10,7 @@ import { sha256 } from '../../../util/hash.ts';
 const NEVER_REASONS = /^(?:chat)?gpt-[34]/;
 
 function head({ config, system, tools, adapterDefaults }: RequestHeader): object {
-  const { reasoning = !NEVER_REASONS.test(config.model), summaries = true }: ResponsesDialect =
+  const { reasoning = !NEVER_REASONS.test(config.model), summaries = true }: Dialect<'responses'> =
     adapterDefaults ?? {};
   return {
     model: config.model,

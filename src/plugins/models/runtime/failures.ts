@@ -23,7 +23,6 @@ const UNREACHABLE = [
   'EHOSTUNREACH',
   'NO_CONNECTION',
 ];
-const SHRINK = 'Shorten it with /compact, or start a new session.';
 const WEB_PAGE = /^\s*<(?:!doctype|html|head|body|title|h1)/i;
 
 function readError(payload: unknown): { detail: string; tags: string; status?: number } {
@@ -70,37 +69,32 @@ function adviceIn(headers: IncomingHttpHeaders): RetryAdvice {
   };
 }
 
-function wording(
-  code: ModelErrorCode,
-  status: number | undefined,
-  server: Server,
-): [what: string, next?: string] {
-  switch (code) {
-    case 'AUTH':
-      return [
-        server.key
-          ? `rejected the key${server.key.source ? ` from ${server.key.source}` : ''}`
-          : 'wants a key',
-        `${server.keyAdvice}.`,
-      ];
-    case 'QUOTA':
-      return ['says that the account has no balance left', 'Top it up, then continue the session.'];
-    case 'RATE_LIMIT':
-      return ['is limiting requests'];
-    case 'CONTEXT_WINDOW_EXCEEDED':
-      return [
-        "says that the conversation is longer than the model's context",
-        'Use a model with a larger context, or start a new session.',
-      ];
-    case 'INVALID_REQUEST':
-      if (status === 413) return ['says that the request is too large', SHRINK];
-      return [
-        'refused the request',
-        status === 400 || status === 422 ? undefined : `Check the model's name and ${server.baseUrlSource}.`,
-      ];
-    default:
-      return [status === 503 || status === 529 ? 'is overloaded' : 'had a fault'];
-  }
+type Wording = [what: string, next?: string];
+
+const WORDINGS: Partial<Record<ModelErrorCode, Wording>> = {
+  QUOTA: ['says that the account has no balance left', 'Top it up, then continue the session.'],
+  RATE_LIMIT: ['is limiting requests'],
+  CONTEXT_WINDOW_EXCEEDED: [
+    "says that the conversation is longer than the model's context",
+    'Use a model with a larger context, or start a new session.',
+  ],
+};
+
+function wording(code: ModelErrorCode, status: number | undefined, said: string, server: Server): Wording {
+  const { key, keyAdvice, provider, baseUrlSource } = server;
+  if (code === 'AUTH')
+    return [
+      key ? `rejected the key${key.source ? ` from ${key.source}` : ''}` : 'wants a key',
+      `${keyAdvice}.`,
+    ];
+  if (code !== 'INVALID_REQUEST')
+    return WORDINGS[code] ?? [status === 503 || status === 529 ? 'is overloaded' : 'had a fault'];
+  if (UNKNOWN_MODEL.test(said))
+    return ['does not have this model', `Pick one that "dsh models ${provider.name}" lists.`];
+  if (status === 413)
+    return ['says that the request is too large', 'Shorten it with /compact, or start a new session.'];
+  if (status === 400 || status === 422) return ['refused the request'];
+  return ['refused the request', `Check the model's name and ${baseUrlSource}.`];
 }
 
 /** What the user can do about whatever stands between dsh and the provider. */
@@ -140,15 +134,9 @@ export function providerFailure(
     const kind = code === 'AUTH' ? 'INVALID_REQUEST' : code;
     return new ModelError(kind, `${what} (${evidence}). ${checkRoute(server)}`, adviceIn(headers));
   }
-  const [what, next] =
-    code === 'INVALID_REQUEST' && UNKNOWN_MODEL.test(said + tags)
-      ? ['does not have this model', `Pick one that "dsh models ${server.provider.name}" lists.`]
-      : wording(code, status, server);
-  return new ModelError(
-    code,
-    `${server.label} ${what} (${evidence}).${next ? ` ${next}` : ''}`,
-    adviceIn(headers),
-  );
+  const [what, next] = wording(code, status, said + tags, server);
+  const message = `${server.label} ${what} (${evidence}).${next ? ` ${next}` : ''}`;
+  return new ModelError(code, message, adviceIn(headers));
 }
 
 /** A server that has never answered is more likely a wrong address than a passing fault, so that fails at once. */
