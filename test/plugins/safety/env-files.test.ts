@@ -76,3 +76,11 @@ test('a value from the template or from the model is shown, and one that the use
   const { text } = await app.call('read', { file_path: '.env' });
   expect(text).toMatch(/change-me-123\n.*made-up-456\n.*\[redacted/);
 });
+
+testWithSandbox('commands get the password in an inherited URL, and the model does not', async () => {
+  const app = await bootShell({ env: { DATABASE_URL: `postgres://app:${SECRET}@db/shop` } });
+  expect(await app.sh('echo $DATABASE_URL | tee url')).toMatch(
+    /^postgres:..app:\[redacted key \w{4}\]@db.shop/,
+  );
+  expect(app.read('url')).toContain(SECRET);
+});

@@ -40,3 +40,8 @@ test.each([
 ])('%s loses its secrets and nothing else', (name, text, shown) => {
   expect(withoutSecrets(name, text)).toBe(shown);
 });
+
+test.each(['\n', '\r\n', '\r'])('a token goes from a file whose lines end in %j', (end) => {
+  const [plain, token] = [`registry=https://a.invalid/${end}`, `//a.invalid/:_authToken=canary${end}`];
+  expect(withoutSecrets('.npmrc', plain + token + plain)).toBe(plain + plain);
+});

@@ -25,7 +25,7 @@ const PUBLIC = /PUBLIC|PUBLISHABLE/i;
 const PATH_OR_REFERENCE =
   /^(?:[.~]*\/[\w./-]+\.\w+|\.\.?\/.*|\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|-----.*-----)$/;
 const URL_SECRET =
-  /(?<=:\/\/[^\s/:@]*:)[^\s/]+(?=@)|(?<=[?&;](?:password|pwd|\w*(?:key|token|secret))=)[^&;]+/gi;
+  /(?<=:\/\/[^\s/:@]*:)[^\s/]+(?=@)|(?<=[?&;](?:password|pwd|\w*(?:key|token|secret))=)[^\s&;]+/gi;
 
 /** Unlike a name, a version or a UUID, it runs on for long with no punctuation. */
 const randomRunsIn = (text: string): string[] =>
@@ -89,16 +89,18 @@ export class EnvFiles {
     { command = '', cwd, reads = [], writes = [] }: Partial<Escalation> = {},
     modelsText = '',
   ): string[] {
-    const { workspace, origin = workspace } = this.#host;
+    const { workspace, origin = workspace, inheritedEnv } = this.#host;
     const words = command.split(/[\s'"<>|;&()=]+/);
     const named = [...words, ...reads, ...writes].filter((path) => isEnvFile(basename(path)));
     const found = this.#hasSearched ? [] : envFilesBelow([...settingsFolders(workspace), origin]);
+    // Commands keep a variable such as `DATABASE_URL`, since its name is an ordinary one.
+    const inherited = (!this.#hasSearched && Object.values(inheritedEnv).join('\n').match(URL_SECRET)) || [];
     this.#hasSearched = true;
     for (const path of [...found, ...named.map((path) => expandPath(path, cwd ?? workspace))])
       if (!this.#read.has(path)) this.#read.set(path, undefined);
     const fresh = [...this.#read.keys()].flatMap((path) => orNothing(() => this.#readIfChanged(path)) ?? []);
     for (const value of fresh) if (modelsText.includes(value)) this.#madeUp.add(value);
-    return fresh.filter((value) => !this.#madeUp.has(value));
+    return [...inherited, ...fresh].filter((value) => !this.#madeUp.has(value));
   }
 
   #readIfChanged(path: string): string[] {

@@ -17,7 +17,7 @@ const withoutLogins = (text: string) => text.replace(/:\/\/[^\s/"'<>]*@/g, '://'
 function withoutSecretSettings(text: string): string {
   const kept = [];
   let dropping: { indent: number; open: boolean; quoted: boolean } | undefined;
-  for (const line of text.split(/(?<=\n)/)) {
+  for (const line of text.split(/(?<=\n|\r(?!\n))/)) {
     // The name is what precedes `=`, or else the first word. In .npmrc it may start with a registry's address.
     const name = (/^[^=]*(?==)/.exec(line) ?? /^[\s#;]*\S*/.exec(line))?.[0].replace(/\/\/\S*\/:/, '') ?? '';
     const continues = dropping && (dropping.open || dropping.quoted || indentOf(line) > dropping.indent);
@@ -33,7 +33,7 @@ function withoutSecretSettings(text: string): string {
     const togglesQuote = (line.match(/"""|'''/g)?.length ?? 0) % 2 === 1;
     dropping = {
       indent: setting?.indent ?? indentOf(line),
-      open: /\\\r?\n$/.test(line),
+      open: /\\[\r\n]+$/.test(line),
       quoted: togglesQuote !== (setting?.quoted ?? false),
     };
   }
