@@ -55,7 +55,8 @@ export class AuthFile {
       if (this.#last?.stamp === stamp) return this.#last.content;
       const content = parse(stats.isFile() ? readText(this.path) : '');
       this.#last = { stamp, content };
-      if (!content.problem && stats.mode & 0o077) tighten(this.path);
+      // On a read-only mount, the keys are still worth having.
+      if (!content.problem && stats.mode & 0o077) orNothing(() => chmodSync(this.path, 0o600));
       return content;
     } catch (error) {
       return unusable(`cannot be read (${messageOf(error)}). Check its permissions.`);
@@ -76,9 +77,4 @@ function parse(text: string): Content {
     (entry): entry is [string, string] => typeof entry[1] === 'string',
   );
   return { keys: new Map(keys) };
-}
-
-function tighten(path: string): void {
-  // On a read-only mount, the keys are still worth having.
-  orNothing(() => chmodSync(path, 0o600));
 }

@@ -28,19 +28,17 @@ export default definePlugin({
     function resolve(name: string): Credential | undefined {
       host.secretVariables.add(name);
       const defined = host.definitions(name).filter(({ ignored }) => !ignored);
-      const inherited = defined.flatMap(({ value, file }) =>
-        file ? [] : { value, source: name, isInherited: true },
-      );
-      const stored = { value: auth.keys.get(name) ?? '', source: displayPath(auth.path), isInherited: false };
-      const inFiles = defined.flatMap(({ value, file }) =>
-        file ? { value, source: `${name} in ${displayPath(file)}`, isInherited: false } : [],
-      );
-      // A pasted key often brings a space or a line ending along.
-      const found = [...(justStored.has(name) ? [] : inherited), stored, ...inFiles].find(({ value }) =>
+      const inherited = justStored.has(name) ? [] : defined.filter(({ file }) => !file);
+      const stored = { value: auth.keys.get(name) ?? '', file: auth.path };
+      const found = [...inherited, stored, ...defined.filter(({ file }) => file)].find(({ value }) =>
         value.trim(),
       );
-      if (found) hide(found.value);
-      return found && { ...found, value: found.value.trim() };
+      if (!found) return undefined;
+      hide(found.value);
+      const place = found.file && displayPath(found.file);
+      const source = !place ? name : found === stored ? place : `${name} in ${place}`;
+      // A pasted key often brings a space or a line ending along.
+      return { value: found.value.trim(), source, isInherited: !place };
     }
 
     /** With the keys that are outranked or untrusted. */

@@ -4,14 +4,8 @@ import { basename, join } from 'node:path';
 import { tryLock } from '../../../util/file-lock.ts';
 import { sha256 } from '../../../util/hash.ts';
 
-export interface CacheLayers {
-  /** A folder for each cache, in the same order. */
-  folders: string[];
-  release(): void;
-}
-
-/** Two overlays cannot share a layer, so each of the sessions that run at once has a set of its own. */
-export function claimCacheLayers(workspaceData: string, caches: readonly string[]): CacheLayers {
+/** A folder for each cache. Two overlays cannot share a layer, so sessions that run at once get different sets. */
+export function claimCacheLayers(workspaceData: string, caches: readonly string[]) {
   if (caches.length === 0) return { folders: [], release: () => undefined };
   for (let set = 1; ; set++) {
     const parent = join(workspaceData, 'caches', String(set));

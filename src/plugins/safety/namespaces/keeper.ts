@@ -36,6 +36,12 @@ echo "ready$has"
 while read -r _; do for point in private/tmp private/cache-*; do mount -o remount "$point"; done; done
 rm -rf cache-*/layer/work`;
 
+const NEW_SPACES = ['--mount', '--net', '--propagation', 'slave'];
+const WITHOUT = {
+  overlay: 'The private /tmp starts empty, because an overlay cannot be mounted on it.',
+  loopback: 'Sandboxes share no loopback and no port is forwarded, which takes user namespaces and `ip`.',
+};
+
 const joining = (pid: number) => ['nsenter', '--target', String(pid), '--preserve-credentials', '--user'];
 
 async function startKeeper(host: Host, args: readonly string[]): Promise<Helper & { mapsOwner: boolean }> {
@@ -44,18 +50,7 @@ async function startKeeper(host: Host, args: readonly string[]): Promise<Helper 
   const holder = await namespaceWithOwner(host.workspace, PATH);
   const asRoot = holder ? [...joining(holder.pid), 'unshare'] : ['unshare', '--user', '--map-root-user'];
   try {
-    const argv = [
-      ...asRoot,
-      '--mount',
-      '--net',
-      '--propagation',
-      'slave',
-      'sh',
-      '-c',
-      KEEPER,
-      'dsh-keeper',
-      ...args,
-    ];
+    const argv = [...asRoot, ...NEW_SPACES, 'sh', '-c', KEEPER, 'dsh-keeper', ...args];
     return { ...(await startHelper(argv, { PATH })), mapsOwner: holder !== undefined };
   } finally {
     await holder?.stop();
@@ -93,14 +88,7 @@ export async function openNamespaces(host: Host, caches: readonly string[]): Pro
     copies,
     capabilities: keeper?.mapsOwner ? OWNER_CAPABILITIES : [],
     loopback: keeper && has('loopback') ? { pid: keeper.pid, enter: enter('--net') } : undefined,
-    limits: [
-      ...(has('overlay')
-        ? []
-        : ['The private /tmp starts empty, because an overlay cannot be mounted on it.']),
-      ...(has('loopback')
-        ? []
-        : ['Sandboxes share no loopback and no port is forwarded, which takes user namespaces and `ip`.']),
-    ],
+    limits: Object.entries(WITHOUT).flatMap(([feature, limit]) => (has(feature) ? [] : limit)),
     isOpen: () => keeper?.isRunning() ?? true,
     enter: (network) => enter('--mount', ...(network === 'private' ? ['--net'] : [])),
     mounts: ({ rules }) => planMounts(rules, { ...sources, copies }),

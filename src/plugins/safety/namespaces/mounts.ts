@@ -5,7 +5,7 @@ import type { Mount } from '../../../contracts/namespaces.ts';
 import type { PathRule } from '../../../contracts/sandbox.ts';
 import { isGitPath, privatePath, ruleAt } from '../../../shared/policy-paths.ts';
 
-export interface Sources {
+interface Sources {
   /** The private /tmp. */
   tmp: string;
   copies: ReadonlyMap<string, string>;
@@ -39,13 +39,8 @@ export function planMounts(rules: readonly PathRule[], sources: Sources): Mount[
   function mountOf({ path: target, access, private: isPrivate, standIn, tracked }: PathRule): Mount {
     const special = SPECIAL[target];
     if (special) return { kind: special, target };
-    if (access !== 'none')
-      return {
-        kind: 'bind',
-        source: isPrivate ? inCopy(target) : target,
-        target,
-        writable: access === 'write',
-      };
+    const source = isPrivate ? inCopy(target) : target;
+    if (access !== 'none') return { kind: 'bind', source, target, writable: access === 'write' };
     // Git refuses to add a device.
     if (tracked) return { kind: 'bind', source: '/dev/null', target, writable: false };
     return lstatSync(target).isDirectory()

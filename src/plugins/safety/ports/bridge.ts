@@ -1,6 +1,14 @@
 // Joins one session's loopback to the host's: its servers outwards, and the ports that were granted inwards.
 import { once } from 'node:events';
-import { connect, createServer, type AddressInfo, type Server, type Socket } from 'node:net';
+import {
+  connect,
+  createServer,
+  isIP,
+  type AddressInfo,
+  type LookupFunction,
+  type Server,
+  type Socket,
+} from 'node:net';
 import { codeOf, DshError } from '../../../util/errors.ts';
 import { listenersIn } from './listeners.ts';
 import { InboundRelay, listenInside, type Address, type Entrance } from './relay.ts';
@@ -14,6 +22,8 @@ export interface Forward {
   /** Another one, if the host's own is taken. */
   hostPort: number;
   servers: Server[];
+  since: number;
+  isAnnounced?: boolean;
 }
 
 const closeAll = (servers: readonly Server[]) => {
@@ -38,44 +48,37 @@ async function listenOnHost(port: number, accept: (socket: Socket) => void): Pro
   return servers;
 }
 
-/** Gives the way to cut every connection. */
-function carryToHost(servers: readonly Server[], port: number): () => void {
-  const sockets = new Set<Socket>();
-  const lookup = (
-    _name: string,
-    _options: object,
-    answer: (error: null, all: { address: string; family: number }[]) => void,
-  ) =>
-    process.nextTick(
-      answer,
-      null,
-      LOOPBACK.map((address, index) => ({ address, family: index === 0 ? 4 : 6 })),
+const BOTH_LOOPBACKS = LOOPBACK.map((address) => ({ address, family: isIP(address) }));
+const lookup: LookupFunction = (_name, _options, answer) => process.nextTick(answer, null, BOTH_LOOPBACKS);
+const TO_HOST = { host: 'localhost', lookup, autoSelectFamily: true, allowHalfOpen: true, noDelay: true };
+
+/** Opens a port of the host's on the session's loopback. Gives the way to close it and cut every connection. */
+async function carryToHost(entrance: Entrance, port: number): Promise<() => void> {
+  const results = await listenInside(entrance, LOOPBACK, port);
+  const servers = results.filter((result) => typeof result !== 'string');
+  const failure = results.find((result) => typeof result === 'string' && !NO_IPV6.includes(result));
+  if (typeof failure === 'string') {
+    closeAll(servers);
+    const why = failure === 'EADDRINUSE' ? 'one of your own servers listens on it. Stop that first' : failure;
+    throw new DshError(
+      'GRANT_UNAVAILABLE',
+      `The host's port ${port} cannot be opened in the sandbox: ${why}.`,
     );
-  for (const server of servers)
-    server
-      .on('error', () => undefined)
-      .on('connection', (inner: Socket) => {
-        inner.allowHalfOpen = true;
-        const outer = connect({
-          host: 'localhost',
-          port,
-          lookup,
-          autoSelectFamily: true,
-          allowHalfOpen: true,
-          noDelay: true,
-        });
-        for (const [from, to] of [
-          [inner.setNoDelay(), outer],
-          [outer, inner],
-        ] as const) {
-          sockets.add(from);
-          from
-            .on('error', () => to.destroy())
-            .on('close', () => sockets.delete(from))
-            .pipe(to);
-        }
-      });
+  }
+  const sockets = new Set<Socket>();
+  function pass(from: Socket, to: Socket): void {
+    sockets.add(from.on('close', () => sockets.delete(from)));
+    from.on('error', () => to.destroy()).pipe(to);
+  }
+  function accept(inner: Socket): void {
+    const outer = connect({ ...TO_HOST, port });
+    inner.allowHalfOpen = true;
+    pass(inner.setNoDelay(), outer);
+    pass(outer, inner);
+  }
+  for (const server of servers) server.on('error', () => undefined).on('connection', accept);
   return () => {
+    closeAll(servers);
     for (const socket of sockets) socket.destroy();
   };
 }
@@ -83,21 +86,19 @@ function carryToHost(servers: readonly Server[], port: number): () => void {
 export class Bridge {
   /** By the port on the session's loopback. */
   readonly forwards = new Map<number, Forward>();
-  readonly #pid: number;
   readonly #entrance: Entrance;
   readonly #relay: InboundRelay;
   readonly #granted = new Map<number, { users: number; opening: Promise<() => void> }>();
   #closed = false;
 
-  constructor(pid: number, entrance: Entrance) {
-    this.#pid = pid;
+  constructor(entrance: Entrance) {
     this.#entrance = entrance;
     this.#relay = new InboundRelay(entrance);
   }
 
   /** Makes the forwards match what listens now. */
   async update(): Promise<void> {
-    const listening = listenersIn(this.#pid);
+    const listening = listenersIn(this.#entrance.pid);
     for (const port of this.#granted.keys()) listening.delete(port);
     for (const [port, forward] of this.forwards) {
       if (listening.get(port)?.host === forward.to.host) continue;
@@ -108,14 +109,15 @@ export class Bridge {
     for (const [port, to] of listening) {
       if (this.forwards.has(port) || this.forwards.size >= MOST_FORWARDS) continue;
       const servers = await listenOnHost(port, (socket) => this.#relay.carry(socket, to));
+      const hostPort = (servers[0]?.address() as AddressInfo).port;
       if (this.#closed) closeAll(servers);
-      else this.forwards.set(port, { to, servers, hostPort: (servers[0]?.address() as AddressInfo).port });
+      else this.forwards.set(port, { to, servers, hostPort, since: Date.now() });
     }
   }
 
   /** Lets the session reach a port of the host's loopback until `ended`. */
   async grant(port: number, ended: Promise<void>): Promise<void> {
-    const granted = this.#granted.get(port) ?? { users: 0, opening: this.#open(port) };
+    const granted = this.#granted.get(port) ?? { users: 0, opening: carryToHost(this.#entrance, port) };
     this.#granted.set(port, granted);
     granted.users++;
     void ended.then(async () => {
@@ -131,28 +133,5 @@ export class Bridge {
     for (const { servers } of this.forwards.values()) closeAll(servers);
     this.forwards.clear();
     this.#relay.stop();
-  }
-
-  async #open(port: number): Promise<() => void> {
-    const results = await listenInside(
-      this.#entrance,
-      LOOPBACK.map((host) => ({ host, port })),
-    );
-    const servers = results.filter((result) => typeof result !== 'string');
-    const failure = results.find((result) => typeof result === 'string' && !NO_IPV6.includes(result));
-    if (typeof failure === 'string') {
-      closeAll(servers);
-      const why =
-        failure === 'EADDRINUSE' ? 'one of your own servers listens on it. Stop that first' : failure;
-      throw new DshError(
-        'GRANT_UNAVAILABLE',
-        `The host's port ${port} cannot be opened in the sandbox: ${why}.`,
-      );
-    }
-    const cut = carryToHost(servers, port);
-    return () => {
-      closeAll(servers);
-      cut();
-    };
   }
 }

@@ -16,7 +16,6 @@ const MOST_SHOWN = 3;
 export class Forwarder {
   readonly #ctx: Context;
   readonly #bridges = new Map<Enclosure, Bridge>();
-  readonly #firstSeen = new WeakMap<Forward, number>();
   readonly #timer = new BackoffTimer(() => this.#look());
   #updating?: Promise<void>;
   #mark?: string;
@@ -51,8 +50,7 @@ export class Forwarder {
   #bridgeOf(enclosure: Enclosure, agent: Agent): Bridge | undefined {
     const { loopback } = enclosure;
     if (loopback && !this.#bridges.has(enclosure)) {
-      const entrance = { enter: loopback.enter, searchPath: trustedPath(this.#ctx.host) };
-      this.#bridges.set(enclosure, new Bridge(loopback.pid, entrance));
+      this.#bridges.set(enclosure, new Bridge({ ...loopback, searchPath: trustedPath(this.#ctx.host) }));
       agent.ctx.effect(() => () => this.#drop(enclosure));
     }
     return this.#bridges.get(enclosure);
@@ -84,22 +82,18 @@ export class Forwarder {
     this.#show();
   }
 
-  #hasLasted(forward: Forward): boolean {
-    const since = this.#firstSeen.get(forward) ?? Date.now();
-    this.#firstSeen.set(forward, since);
-    if (Date.now() - since < ANNOUNCE_AFTER_MS) return false;
-    if (since === 0) return true;
-    this.#firstSeen.set(forward, 0);
+  #announce(forward: Forward): void {
     const { to, hostPort } = forward;
     const moved = hostPort === to.port ? '' : `, because ${to.port} is not free on this machine`;
-    const text = `The sandbox's port ${to.port} is open at http://localhost:${hostPort}${moved}.`;
-    tellUser(this.#ctx, text);
-    return true;
+    tellUser(this.#ctx, `The sandbox's port ${to.port} is open at http://localhost:${hostPort}${moved}.`);
+    forward.isAnnounced = true;
   }
 
   #show(): void {
     const forwards = [...this.#bridges.values()].flatMap((bridge) => [...bridge.forwards.values()]);
-    const ports = forwards.filter((forward) => this.#hasLasted(forward)).map(({ hostPort }) => hostPort);
+    const lasting = forwards.filter(({ since }) => Date.now() - since >= ANNOUNCE_AFTER_MS);
+    for (const forward of lasting) if (!forward.isAnnounced) this.#announce(forward);
+    const ports = lasting.map(({ hostPort }) => hostPort);
     const more = ports.length > MOST_SHOWN ? ` +${ports.length - MOST_SHOWN}` : '';
     const text = ports.length > 0 ? `localhost:${ports.slice(0, MOST_SHOWN).join(', ')}${more}` : '';
     if (text === this.#shown) return;

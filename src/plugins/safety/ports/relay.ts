@@ -26,6 +26,8 @@ export interface Address {
 }
 
 export interface Entrance {
+  /** A process in the namespace. */
+  pid: number;
   /** The start of a command line that runs the rest in the namespace. */
   enter: readonly string[];
   searchPath: string;
@@ -41,18 +43,19 @@ function startRelay({ enter, searchPath }: Entrance): ChildProcess {
   });
 }
 
-/** For each address a listener in the namespace, which this process then holds, or the code of the failure. */
+/** For each host a listener in the namespace, which this process then holds, or the code of the failure. */
 export async function listenInside(
   entrance: Entrance,
-  addresses: readonly Address[],
+  hosts: string[],
+  port: number,
 ): Promise<(Server | string)[]> {
   const relay = startRelay(entrance);
   const gone = new AbortController();
   relay.once('exit', () => gone.abort());
   try {
     const results = [];
-    for (const address of addresses) {
-      relay.send(address);
+    for (const host of hosts) {
+      relay.send({ host, port });
       const [code, server] = (await once(relay, 'message', gone)) as [string, Server?];
       results.push(server ?? code);
     }

@@ -1,6 +1,6 @@
 // Whether allow patterns cover a command. Anything that is not known to be harmless counts as not covered.
-import { type Command, forEachChild, parse, type Redirect, type SyntaxNode } from 'unbash';
-import { exactText, fitsSequence, fitsText, toWord, type Word, wordsOf } from './words.ts';
+import { type Command, parse, type Redirect, type SyntaxNode } from 'unbash';
+import { exactText, fitsSequence, fitsText, nodesOf, toWord, type Word, wordsOf } from './words.ts';
 
 /** One simple command: its assignments, its program and its arguments. */
 export type Part = readonly Word[];
@@ -70,14 +70,11 @@ const partOf = (command: Command, inPattern = false): Part => [
 export function partsOf(command: string): Part[] | undefined {
   // Bash joins continued lines first, so a break inside a word can hide an expansion from the parser.
   if (/[^ \t]\\\n/.test(command)) return undefined;
-  const parts: Part[] = [];
-  const pending: SyntaxNode[] = [parse(command)];
-  for (const node of pending) {
-    if (!isUnderstood(node)) return undefined;
-    forEachChild(node, (child) => pending.push(child));
-  }
-  for (const node of pending.toSorted((a, b) => a.pos - b.pos))
-    if (node.type === 'Command') parts.push(partOf(node));
+  const nodes = nodesOf(command);
+  if (!nodes.every(isUnderstood)) return undefined;
+  const parts = nodes
+    .sort((a, b) => a.pos - b.pos)
+    .flatMap((node) => (node.type === 'Command' ? [partOf(node)] : []));
   return parts.length > 0 ? parts : undefined;
 }
 

@@ -1,8 +1,8 @@
 // Whether a command does what a deny pattern names. It looks through the usual disguises, and would sooner
 // block too much than too little.
-import { forEachChild, parse, type Redirection, type SyntaxNode } from 'unbash';
+import { parse, type Redirection, type SyntaxNode } from 'unbash';
 import { SHELLS, WRAPPERS } from './programs.ts';
-import { exactText, fitsText, programName, type Word, wordsOf } from './words.ts';
+import { exactText, fitsText, nodesOf, programName, type Word, wordsOf } from './words.ts';
 
 interface Invocation {
   words: readonly Word[];
@@ -11,7 +11,7 @@ interface Invocation {
 }
 
 /** What a command visibly runs and touches, in the scripts that it hands to other shells too. */
-export interface Survey {
+interface Survey {
   command: string;
   invocations: Invocation[];
   /** Arguments and input files, any of which may be a path. */
@@ -50,12 +50,6 @@ const looseInvocation = (script: string): Invocation => ({
     .map((text) => ({ text, isFixed: true, isAssignment: false })),
   isWrapped: true,
 });
-
-function nodesOf(script: string): SyntaxNode[] {
-  const nodes: SyntaxNode[] = [parse(script)];
-  for (const node of nodes) forEachChild(node, (child) => nodes.push(child));
-  return nodes;
-}
 
 const isBroken = (node: SyntaxNode) => node.type === 'Script' && Boolean(node.errors?.length);
 

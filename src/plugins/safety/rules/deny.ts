@@ -2,19 +2,14 @@
 import type { Rule } from '../../../contracts/rules.ts';
 import type { Grant } from '../../../contracts/sandbox.ts';
 import type { ValidToolCall } from '../../../contracts/tools.ts';
+import type { Context } from '../../../kernel/index.ts';
 import { namesTool } from '../../../shared/rule-syntax.ts';
 import { orNothing } from '../../../util/errors.ts';
 import { displayPath, isWithin } from '../../../util/paths.ts';
 import { projectFolders } from '../../../util/project.ts';
 import { expandPath, realPath } from '../../../util/real-path.ts';
 import { matchesDenyPattern, surveyCommand } from './denied-commands.ts';
-import { fitsTarget } from './targets.ts';
-
-export interface Setting {
-  workspace: string;
-  /** Commands have the network and no sandbox without asking. */
-  isUnconfined: boolean;
-}
+import { fitsTarget } from './words.ts';
 
 function asPath(word: string, cwd: string): string {
   const path = expandPath(word.replace(/^\$(?:HOME|\{HOME\})(?=\/|$)/, '~'), cwd);
@@ -22,16 +17,19 @@ function asPath(word: string, cwd: string): string {
   return orNothing(() => realPath(path)) ?? path;
 }
 
-export function denyingRule(rules: readonly Rule[], call: ValidToolCall, setting: Setting): Rule | undefined {
+export function denyingRule(ctx: Context, rules: readonly Rule[], call: ValidToolCall): Rule | undefined {
+  const { workspace } = ctx.host;
   const {
     grants = [],
     command,
-    cwd = setting.workspace,
+    cwd = workspace,
     reads = [],
     writes = [],
     target,
     url,
   } = call.escalation ?? {};
+  // Commands then have the network and no sandbox without asking.
+  const isUnconfined = ctx.permissions.preset(call.agent).sandbox === 'danger-full-access';
   const survey = command === undefined ? undefined : surveyCommand(command);
   const runs = (pattern: string) => survey !== undefined && matchesDenyPattern(pattern, survey);
   const asksFor = (kind: Grant['kind']) => grants.some((grant) => grant.kind === kind);
@@ -46,8 +44,7 @@ export function denyingRule(rules: readonly Rule[], call: ValidToolCall, setting
 
   function aimsAt(pattern: string): boolean {
     // The rule may come from the config of a folder above the workspace.
-    const spellings = (path: string) =>
-      projectFolders(setting.workspace).map((top) => displayPath(path, top));
+    const spellings = (path: string) => projectFolders(workspace).map((top) => displayPath(path, top));
     const paths = [...reads, ...writes].flatMap((path) => [path, ...spellings(path)]);
     const aims = paths.map((path) => ({ target: path }));
     const own = target === undefined && url === undefined ? [] : [{ target, url }];
@@ -61,7 +58,7 @@ export function denyingRule(rules: readonly Rule[], call: ValidToolCall, setting
         // Leaving the sandbox brings the network with it.
         const asks =
           asksFor(rule.kind) || asksFor('unsandboxed') || (rule.kind === 'network' && url !== undefined);
-        return rule.pattern === undefined ? asks : (asks || setting.isUnconfined) && runs(rule.pattern);
+        return rule.pattern === undefined ? asks : (asks || isUnconfined) && runs(rule.pattern);
       }
       case 'read':
       case 'write':

@@ -9,8 +9,14 @@ import { type Context, definePlugin, perCaller } from '../../../kernel/index.ts'
 import { warnUser } from '../../../shared/notices.ts';
 import { formatRule, parseRule } from '../../../shared/rule-syntax.ts';
 import { messageOf, UsageError } from '../../../util/errors.ts';
-import { RememberedRules } from './remembered.ts';
-import { approvedTargets } from './session-consent.ts';
+import { forget, remembered } from './remembered.ts';
+
+declare module '../../../contracts/session.ts' {
+  interface LogEvents {
+    /** A yes to a tool's target, such as a host, which lasts for the session. */
+    'approval/target': { toolName: string; target: string };
+  }
+}
 
 const loadJudge = () => import('./judge.ts');
 
@@ -27,7 +33,9 @@ function twinRule(host: Host, rule: Rule): Rule {
   const path = 'path' in rule && twinOf(host, rule.path);
   return path ? { ...rule, path } : rule;
 }
-const withTwin = (host: Host, rule: Rule): Rule[] => [...new Set([rule, twinRule(host, rule)])];
+const withTwins = (host: Host, rules: readonly Rule[]): Rule[] => [
+  ...new Set(rules.flatMap((rule) => [rule, twinRule(host, rule)])),
+];
 
 /** An allow pattern that bash cannot read only leads to a question, but such a deny pattern would protect nothing. */
 async function checkDenyPatterns(deny: readonly Rule[], workspace: string): Promise<void> {
@@ -78,16 +86,19 @@ export default definePlugin({
     const { host } = ctx;
     const { workspace } = host;
     const allow = parseRules('allow', config.allow, settingsFolder(host)).map((rule) => twinRule(host, rule));
-    let deny = parseRules('deny', config.deny, settingsFolder(host)).flatMap((rule) => withTwin(host, rule));
+    let deny = withTwins(host, parseRules('deny', config.deny, settingsFolder(host)));
     await checkDenyPatterns(deny, workspace);
     warnOfUnknownTools(ctx, [...allow, ...deny]);
 
-    const remembered = new RememberedRules(ctx);
-    const approvedIn = ctx.sessions.fold(approvedTargets);
-    const denying = async (rules: readonly Rule[], call: ValidToolCall) => {
-      const isUnconfined = ctx.permissions.preset(call.agent).sandbox === 'danger-full-access';
-      return (await loadJudge()).denyingRule(rules, call, { workspace, isUnconfined });
-    };
+    const approvedIn = ctx.sessions.fold<Rule[]>({
+      init: () => [],
+      apply: (rules, { type, data }) =>
+        type === 'approval/target'
+          ? [...rules, { kind: 'tool', name: data.toolName, pattern: data.target }]
+          : rules,
+    });
+    const denying = async (rules: readonly Rule[], call: ValidToolCall) =>
+      (await loadJudge()).denyingRule(ctx, rules, call);
     const viewFor = (caller: Context): Rules => ({
       allow,
       get deny() {
@@ -96,30 +107,25 @@ export default definePlugin({
       async addDeny(rule) {
         await checkDenyPatterns([rule], workspace);
         return caller.effect(() => {
-          const added = withTwin(host, rule);
+          const added = withTwins(host, [rule]);
           deny = [...deny, ...added];
           return () => (deny = deny.filter((other) => !added.includes(other)));
         });
       },
-      matching: (rules, call) =>
-        denying(
-          rules.flatMap((rule) => withTwin(host, rule)),
-          call,
-        ),
+      matching: (rules, call) => denying(withTwins(host, rules), call),
       async tests() {
         const { isAllowed, denyingRule } = await loadJudge();
         return {
           allows: (rules, { name, escalation }) => isAllowed({ kind: 'tool', name }, rules, escalation),
-          denies: (rules, call) => denyingRule(rules, call, { workspace, isUnconfined: false }) !== undefined,
+          denies: (rules, call) => denyingRule(ctx, rules, call) !== undefined,
         };
       },
-      remembered: () => remembered.list(),
-      forget: (rule) => remembered.forget(rule),
+      remembered: () => remembered(ctx),
+      forget: (rule) => forget(ctx, rule),
     });
     ctx.provide('rules', perCaller(viewFor));
 
     async function decide(call: ValidToolCall, next: () => Promise<ToolDecision>): Promise<ToolDecision> {
-      const preset = ctx.permissions.preset(call.agent);
       const rule = deny.length > 0 && (await denying(deny, call));
       if (rule) {
         const reason = `The user's deny rule ${formatRule(rule, workspace)} blocks this. Do not work around it.`;
@@ -132,11 +138,9 @@ export default definePlugin({
       if (decision.kind === 'deny' || !(toolAsks || call.escalation?.grants.length)) return decision;
 
       const other = decision.kind === 'ask' ? decision.question : undefined;
-      const consent = { host, allow: [...allow, ...approvedIn(rootOf(call.agent).session)], remembered };
-      const own =
-        preset.approval === 'never'
-          ? undefined
-          : await (await loadJudge()).questionFor(call, toolAsks, consent);
+      const allowed = [...allow, ...approvedIn(rootOf(call.agent).session)];
+      const mayAsk = ctx.permissions.preset(call.agent).approval !== 'never';
+      const own = mayAsk ? await (await loadJudge()).questionFor(ctx, call, toolAsks, allowed) : undefined;
       const question = own && other ? joinQuestions(own, other) : (own ?? other);
       return question ? { kind: 'ask', question } : { kind: 'allow' };
     }

@@ -6,7 +6,7 @@ import { namesTool } from '../../../shared/rule-syntax.ts';
 import { canonicalJson } from '../../../util/json.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { coversCommand } from './allowed-commands.ts';
-import { fitsTarget } from './targets.ts';
+import { fitsTarget } from './words.ts';
 
 export type Need = Grant | { kind: 'tool'; name: string };
 type PatternNeed = Exclude<Need, { path: string } | { port: number }>;

@@ -18,6 +18,14 @@ const INTERPRETERS = names(
     'jshell groovy scala pwsh powershell cmd osascript awk gawk mawk sed find expect source . alias',
 );
 
+/** No argument makes these run another program. */
+export const PLAIN_PROGRAMS = names('cd pwd ls cat head tail grep wc echo true sleep jq curl ping dig');
+
+/** Subcommands that run whatever follows them, as in `npm exec` and `uv run`. */
+export const RUNNING_SUBCOMMANDS = names(
+  'run run-script exec x dlx eval shell tool create init submodule bisect rebase compose container',
+);
+
 /** Whether what it does is up to its arguments or its input, as with `python3.12` or `/usr/bin/env`. */
 export function runsAnything(program: string): boolean {
   const name = program.toLowerCase().replace(/(?<=[a-z])[\d.]*(?:\.exe)?$/, '');

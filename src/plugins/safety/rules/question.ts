@@ -1,12 +1,10 @@
 // The words of an approval question. Everything that one call needs is asked at once.
 import type { ApprovalQuestion } from '../../../contracts/approval.ts';
-import type { CardBody } from '../../../contracts/card.ts';
-import type { Rule } from '../../../contracts/rules.ts';
 import type { ValidToolCall } from '../../../contracts/tools.ts';
-import { formatRule } from '../../../shared/rule-syntax.ts';
 import { displayPath } from '../../../util/paths.ts';
 import type { Need } from './needs.ts';
 
+/** `Intl.ListFormat` takes many milliseconds to load. */
 const listed = (items: readonly string[]): string =>
   items.length > 1 ? `${items.slice(0, -1).join(', ')} and ${items.at(-1) ?? ''}` : items.join('');
 
@@ -49,16 +47,12 @@ function effectOf({ escalation }: ValidToolCall): string | undefined {
   return `it can ${abilities}; the rest of the sandbox stays on`;
 }
 
-function bodyOf({ escalation, args }: ValidToolCall): CardBody {
-  return escalation?.preview ?? { kind: 'code', text: escalation?.command ?? JSON.stringify(args, null, 2) };
-}
-
 export function wordQuestion(
   call: ValidToolCall,
   needs: readonly Need[],
   workspace: string,
 ): ApprovalQuestion {
-  const { command, cwd = workspace, justification, actor } = call.escalation ?? {};
+  const { command, cwd = workspace, justification, actor, preview } = call.escalation ?? {};
   const actions = listed(needs.map((need) => actionOf(need, call, workspace)));
   const facts = Object.entries({
     Where: command === undefined ? undefined : displayPath(cwd),
@@ -67,23 +61,7 @@ export function wordQuestion(
   });
   return {
     title: `Let ${actor ?? (command === undefined ? `the ${call.name} tool` : 'this command')} ${actions}?`,
-    body: bodyOf(call),
+    body: preview ?? { kind: 'code', text: command ?? JSON.stringify(call.args, null, 2) },
     facts: facts.flatMap(([label, text]) => (text === undefined ? [] : [{ label, text }])),
-  };
-}
-
-/** Shows every rule in full, since these are what is stored. */
-export function wordAlways(
-  rules: readonly Rule[],
-  workspace: string,
-  command?: string,
-): { label: string; detail: string } {
-  const patterns = rules.map((rule) => (rule.kind === 'network' ? rule.pattern : undefined));
-  const label = patterns.every((pattern) => pattern !== undefined)
-    ? `always allow the network for: ${patterns.join(', ')}`
-    : `always allow: ${rules.map((rule) => formatRule(rule, workspace)).join(', ')}`;
-  return {
-    label,
-    detail: `in ${displayPath(workspace)}, until removed with ${command ?? 'dsh permissions'}`,
   };
 }

@@ -7,55 +7,16 @@ import { isWithin } from '../../../util/paths.ts';
 import { realPath } from '../../../util/real-path.ts';
 import { type Part, partsOf, uncoveredParts } from './allowed-commands.ts';
 import { commandOf, type Need, patternsFor } from './needs.ts';
-import { runsAnything } from './programs.ts';
+import { PLAIN_PROGRAMS, RUNNING_SUBCOMMANDS, runsAnything } from './programs.ts';
 import { EXACTLY, exactText, programName, type Word } from './words.ts';
-
-/** No argument makes these run another program. Any other program needs a subcommand in its prefix. */
-const PLAIN_PROGRAMS = [
-  'cd',
-  'pwd',
-  'ls',
-  'cat',
-  'head',
-  'tail',
-  'grep',
-  'wc',
-  'echo',
-  'true',
-  'sleep',
-  'jq',
-  'curl',
-  'ping',
-  'dig',
-];
-
-/** Subcommands that run whatever follows them, as in `npm exec` and `uv run`. */
-const RUNNING_SUBCOMMANDS = [
-  'run',
-  'run-script',
-  'exec',
-  'x',
-  'dlx',
-  'eval',
-  'shell',
-  'tool',
-  'create',
-  'init',
-  'submodule',
-  'bisect',
-  'rebase',
-  'compose',
-  'container',
-];
 
 const isBare = (word: Word | undefined, shape: RegExp): word is Word =>
   word !== undefined && word.isFixed && !word.isAssignment && shape.test(word.text);
 
 function prefixFor([program, subcommand]: Part): string | undefined {
   if (!isBare(program, /^\w[\w.+-]*$/) || runsAnything(program.text)) return undefined;
-  if (PLAIN_PROGRAMS.includes(program.text)) return `${program.text} *`;
-  if (!isBare(subcommand, /^[a-z][a-z-]*$/) || RUNNING_SUBCOMMANDS.includes(subcommand.text))
-    return undefined;
+  if (PLAIN_PROGRAMS.has(program.text)) return `${program.text} *`;
+  if (!isBare(subcommand, /^[a-z][a-z-]*$/) || RUNNING_SUBCOMMANDS.has(subcommand.text)) return undefined;
   return runsAnything(subcommand.text) ? undefined : `${program.text} ${subcommand.text} *`;
 }
 

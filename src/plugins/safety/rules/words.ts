@@ -1,5 +1,8 @@
-// The words of commands and of the patterns in rules, which are both read as bash.
-import type { Assignment, Command, Word as BashWord, WordPart } from 'unbash';
+// How the patterns of rules fit words and targets. Commands and their patterns are both read as bash.
+import { forEachChild, parse } from 'unbash';
+import type { Assignment, Command, SyntaxNode, Word as BashWord, WordPart } from 'unbash';
+import type { Escalation } from '../../../contracts/sandbox.ts';
+import { coversPort, hostOf, parseHostPattern } from '../../../util/hosts.ts';
 
 export interface Word {
   /** Without its quotes if the word is fixed, and otherwise as it was written. */
@@ -14,6 +17,12 @@ export const EXACTLY = 'exactly: ';
 
 export const exactText = (pattern: string): string | undefined =>
   pattern.startsWith(EXACTLY) ? pattern.slice(EXACTLY.length) : undefined;
+
+export function nodesOf(script: string): SyntaxNode[] {
+  const nodes: SyntaxNode[] = [parse(script)];
+  for (const node of nodes) forEachChild(node, (child) => nodes.push(child));
+  return nodes;
+}
 
 function isFixedPart(part: WordPart, inPattern: boolean): boolean {
   if (part.type === 'DoubleQuoted') return part.parts.every((child) => child.type === 'Literal');
@@ -61,3 +70,18 @@ export const fitsText = (pattern: string, text: string): boolean =>
   pattern.includes('*')
     ? fitsSequence(pattern.split(''), text.split(''), (char) => char === '*', Object.is)
     : pattern === text;
+
+/** Rules are about whole hosts. So one that goes on with a path allows nothing, and denies all of its host. */
+export function fitsTarget(
+  text: string,
+  { target = '', url }: Pick<Escalation, 'target' | 'url'>,
+  as: 'allow' | 'deny',
+): boolean {
+  if (url === undefined) return fitsText(text.toLowerCase(), target.toLowerCase());
+  const [pattern, parsed] = [parseHostPattern(text), new URL(url)];
+  return (
+    fitsText(pattern.host, hostOf(parsed)) &&
+    coversPort(pattern, parsed) &&
+    (as === 'deny' || !pattern.hasPath)
+  );
+}

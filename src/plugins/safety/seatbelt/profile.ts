@@ -15,11 +15,9 @@ const isInForce = (rule: PathRule, rules: readonly PathRule[]): boolean =>
   existsSync(dirname(rule.path)) ||
   ruleAt(rules, dirname(rule.path)).access !== 'write';
 
-/** A rule shows a socket only if a grant has named it. */
-
 function clausesFor({ path, access, pipes, scratch }: PathRule, parameter: string): string[] {
   const below = `(subpath ${parameter})`;
-  // The host has no sockets in the session's own folder.
+  // The host has no sockets in the session's own folder, and a rule shows one only if a grant has named it.
   const mayConnect = scratch === true || (access === 'read' && isSocket(path));
   return [
     `(${access === 'none' ? 'deny' : 'allow'} file-read* ${below})`,

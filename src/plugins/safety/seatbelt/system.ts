@@ -1,44 +1,22 @@
 // What programs need of macOS whatever the policy. The keychain, the pasteboard, Apple events, Launch Services and
 // launchd are left out, since each gives secrets away or starts a program outside the sandbox.
+import { wordsIn } from '../../../util/text.ts';
 
-const each = (filter: string, names: readonly string[]) =>
-  names.map((name) => `(${filter} "${name}")`).join(' ');
+const each = (filter: string, names: string, prefix = '') =>
+  wordsIn(names)
+    .map((name) => `(${filter} "${prefix}${name}")`)
+    .join(' ');
+const lookUp = (names: string) => `(allow mach-lookup ${each('global-name', names, 'com.apple.')})`;
 
-const SERVICES = [
-  ...['system.opendirectoryd.libinfo', 'system.opendirectoryd.membership', 'bsd.dirhelper'],
-  ...['system.logger', 'logd', 'system.notification_center', 'PowerManagement.control', 'FSEvents'],
-];
-const NETWORK_SERVICES = [
-  ...['SystemConfiguration.configd', 'SystemConfiguration.DNSConfiguration', 'dnssd.service', 'networkd'],
-  ...['trustd', 'trustd.agent', 'ocspd'],
-];
-const lookUp = (names: readonly string[]) =>
-  `(allow mach-lookup ${each(
-    'global-name',
-    names.map((name) => `com.apple.${name}`),
-  )})`;
+const SERVICES = `system.opendirectoryd.libinfo system.opendirectoryd.membership bsd.dirhelper
+  system.logger logd system.notification_center PowerManagement.control FSEvents`;
+const NETWORK_SERVICES = `SystemConfiguration.configd SystemConfiguration.DNSConfiguration dnssd.service
+  networkd trustd trustd.agent ocspd`;
 
 /** Not all of `kern.`, which holds the arguments and the environment of other processes. */
-const SETTING_PREFIXES = [
-  'hw.',
-  'machdep.cpu.',
-  'kern.os',
-  'kern.max',
-  'kern.proc.pid.',
-  'kern.proc.pgrp.',
-  'net.routetable.',
-];
-const SETTINGS = [
-  ...[
-    'kern.argmax',
-    'kern.boottime',
-    'kern.hostname',
-    'kern.ngroups',
-    'kern.secure_kernel',
-    'kern.usrstack64',
-  ],
-  ...['kern.version', 'kern.ipc.somaxconn', 'sysctl.proc_cputype', 'sysctl.proc_translated', 'vm.loadavg'],
-];
+const SETTING_PREFIXES = 'hw. machdep.cpu. kern.os kern.max kern.proc.pid. kern.proc.pgrp. net.routetable.';
+const SETTINGS = `kern.argmax kern.boottime kern.hostname kern.ngroups kern.secure_kernel kern.usrstack64
+  kern.version kern.ipc.somaxconn sysctl.proc_cputype sysctl.proc_translated vm.loadavg`;
 
 export const BASE = [
   '(version 1)',
@@ -58,23 +36,8 @@ export const BASE = [
   lookUp(SERVICES),
 ];
 
-const HARMLESS_DEVICES = [
-  'null',
-  'zero',
-  'random',
-  'urandom',
-  'stdin',
-  'stdout',
-  'stderr',
-  'ptmx',
-  'dtracehelper',
-  'autofs_nowait',
-];
 const DEVICE_FILTERS = [
-  each(
-    'literal',
-    HARMLESS_DEVICES.map((name) => `/dev/${name}`),
-  ),
+  each('literal', 'null zero random urandom stdin stdout stderr ptmx dtracehelper autofs_nowait', '/dev/'),
   '(subpath "/dev/fd")',
   // Only terminals that were opened in the sandbox carry the extension. The user's own does not.
   '(require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty"))',

@@ -61,11 +61,7 @@ export function ensureEntry({ path, effect }: Plan['entries'][number], notes: st
     rmSync(unfinished, { force: true });
     return sid;
   } catch (error) {
-    throw new Error(
-      `the access list of ${path} cannot be changed (${messageOf(error)}). It has to be your own`,
-      {
-        cause: error,
-      },
-    );
+    const message = `the access list of ${path} cannot be changed (${messageOf(error)}). It has to be your own`;
+    throw new Error(message, { cause: error });
   }
 }
