@@ -110,6 +110,8 @@ test("a dumb terminal gets no escape sequence, and ASCII for all but others' tex
   expect(dsh.cursor().column).toBe(4);
   dsh.type('\r');
   await dsh.sees(/\+ Edited a\.txt[^]*a · b → c[^]*\+ Done in/);
+  await dsh.send('/copy');
+  await dsh.sees('This terminal has no clipboard');
   dsh.type(KEYS.ctrl('d'));
   await dsh.exited;
   expect(dsh.output().replace(/G…x?o?|a · b → c/g, '')).not.toMatch(/[^ -~\b\r\n]/);

@@ -3,6 +3,7 @@ import { cleanup, render } from 'ink-testing-library';
 import stringWidth from 'string-width';
 import { afterEach, describe, expect, test } from 'vitest';
 import { arrange, Controls } from '../../src/ui/components/controls.tsx';
+import { Vim } from '../../src/ui/input/vim.ts';
 import { openKeyboard } from '../support/keyboard.ts';
 import { penOf, unstyled } from './pens.ts';
 
@@ -33,7 +34,7 @@ describe.each([20, 60, 80, 200])('at %i columns', (columns) => {
 
   test("vim's mode stands beside the mark, and the rows stay aligned", () => {
     const box = openKeyboard();
-    box.composer.useVim(true);
+    box.composer.useVim(Vim);
     box.paste('one\n汉字');
     box.press('escape');
     expect(rowsOf(box)).toEqual(['N › one', '    汉█字']);

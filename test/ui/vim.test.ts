@@ -1,11 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Vim } from '../../src/ui/input/vim.ts';
 import { openKeyboard } from '../support/keyboard.ts';
 
 /** Starts in normal mode, with the caret at the `|`. `⎋` is Esc. */
 function vim(start, keys = '') {
   const box = openKeyboard({ columns: 80 });
-  box.composer.useVim(true);
+  box.composer.useVim(Vim);
   box.paste(start.replace('|', ''));
   box.press('escape');
   box.composer.moveTo(start.indexOf('|'));

@@ -6,7 +6,7 @@ import { History } from './history.ts';
 import type { Key } from './keys.ts';
 import { Menus, prefixedCommand, type CommandHint, type Menu, type MenuSources } from './menus.ts';
 import { draggedImages, Pastes } from './pastes.ts';
-import { Vim } from './vim.ts';
+import type { Vim } from './vim.ts';
 
 const NEW_LINE_KEYS = ['ctrl+j', 'shift+enter', 'alt+enter', 'ctrl+enter'];
 /** What comes back from an editor is the user's own writing, and folds only if it is far longer than a paste. */
@@ -90,9 +90,10 @@ export class Composer {
     return this.#hasOffer && this.isEmpty;
   }
 
-  useVim(isOn: boolean): void {
+  /** The class is passed in, so that it loads only for those who want it. Without, vim's keys are off. */
+  useVim(Keys?: typeof Vim): void {
     this.#editor.group(false);
-    this.vim = isOn ? new Vim(this.#editor) : undefined;
+    this.vim = Keys && new Keys(this.#editor);
     this.#onChange();
   }
 

@@ -49,7 +49,7 @@ export function surfaceCommands(desk: Desk, { ctx, ui, conversation }: Stage, lo
       preference: { setting: 'vim', current: () => (composer.vim ? 'on' : 'off') },
       async run() {
         const isOn = !composer.vim;
-        composer.useVim(isOn);
+        composer.useVim(isOn ? (await import('../../../ui/input/vim.ts')).Vim : undefined);
         const { editConfig } = await import('../../../util/config-edit.ts');
         const file = await editConfig(ctx.host.home, (config) => config.set('vim', isOn));
         return `Vim mode is ${isOn ? 'on' : 'off'}. Saved in ${displayPath(file)}.`;

@@ -42,6 +42,7 @@ export async function run(ctx: Context, desk: Desk, config: Config, launch: Laun
   const warn = (text: string) => desk.notify({ level: 'warning', text });
   await adoptManner(host.inheritedEnv, config);
   const linear = manner.isAppendOnly ? await import('../../../ui/linear/linear.ts') : undefined;
+  const vim = config.vim && (await import('../../../ui/input/vim.ts'));
   const look = new Look(host);
   await look.choose(config.theme).catch((error: unknown) => warn(messageOf(error)));
   if (signal.aborted) return 0;
@@ -91,7 +92,7 @@ export async function run(ctx: Context, desk: Desk, config: Config, launch: Laun
     for (const own of surfaceCommands(desk, stage, look)) ctx.commands.register(own);
     if (!throwaway)
       composer.history.store = new InputHistory(ctx, warn, () => conversation.current?.agent.id);
-    if (config.vim) composer.useVim(true);
+    if (vim) composer.useVim(vim.Vim);
     composer.offer(drafts?.read() ?? []);
     if (launch.draft?.length) composer.restore([launch.draft.join('\n')]);
     // The input box shows while the session opens, and what is typed meanwhile is kept.
