@@ -135,7 +135,11 @@ export class ProjectReview {
   async #addSharedFile(folder: string, path: string, key: string, kind: string): Promise<void> {
     const file = join(folder, path);
     try {
-      const part = (await readSettingsFile(file))?.[key];
+      const data = (await readSettingsFile(file)) ?? {};
+      const part = data[key];
+      // Only a file of general settings has other uses.
+      if (part === undefined && !path.includes('settings') && targetsIn(data).length > 0)
+        throw new Error(`${path} is skipped: put its entries under "${key}".`);
       const hash = sha256(canonicalJson([path, part]));
       for (const target of targetsIn(part)) {
         this.parts.set(path, part);

@@ -411,3 +411,17 @@ test.each([
   expect((await app.call('write', { file_path: 'a', content: '' })).text).toContain('blocked this call: Nö');
   expect(warnings(app)).toEqual([]);
 });
+
+test.each([
+  ['.dsh/hooks.json', GUARD, 'hooks'],
+  ['.mcp.json', { servers: { docs: { command: 'true' } } }, 'mcpServers'],
+])("a project's %s that lacks its outer key is named", async (name, content, key) => {
+  const app = await boot({ files: { [name]: JSON.stringify(content) } });
+  expect(warnings(app)).toEqual([`${name} is skipped: put its entries under "${key}".`]);
+});
+
+test('a damaged ~/.claude.json is named, and not quoted', async () => {
+  const app = await boot({ homeFiles: { '.claude.json': '{"key": CANARY}' } });
+  await app.prompt();
+  expect(warnings(app)).toEqual(['~/.claude.json is skipped: it is not a valid JSON object.']);
+});
