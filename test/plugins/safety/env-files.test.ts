@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { secretsIn } from '../../../src/plugins/safety/credentials/env-files.ts';
 import { writeFiles } from '../../support/folders.ts';
 import { testWithSandbox } from '../../support/needs.ts';
+import { says } from '../../support/script.ts';
 import { bootShell } from '../../support/shell.ts';
 
 const SECRET = 'canary-4f9a1c77e2';
@@ -22,7 +23,8 @@ test.each([
   [`KEY="-----BEGIN KEY-----\n${RANDOM}\nab+/==\n-----END KEY-----"`, [RANDOM, 'ab+/==']],
   [`KEY=-----BEGIN KEY-----\\n${RANDOM}\\n-----END KEY-----`, [RANDOM]],
   [`//registry.example.invalid/:_authToken=${SECRET}`, [SECRET]],
-  ['PORT=3000\nMODEL=claude-sonnet-4-5-20250929\nAPI=http://localhost:8080/v1', []],
+  [`AUTH_HEADER=Bearer ${RANDOM}\nVAULT_SECRET_ID=${SECRET}`, [`Bearer ${RANDOM}`, SECRET]],
+  ['MAX_TOKENS=10000000\nPORT=3000\nMODEL=claude-sonnet-4-5-20250929\nAPI=http://localhost:8080/v1', []],
   ['TOKEN_URL=https://id.example.invalid/oauth2\nTOKEN_TTL=86400000\nTLS_KEY=./certs/key1.pem', []],
   [`NEXT_PUBLIC_KEY=${RANDOM}\nCLIENT_ID=${RANDOM}\nA_KEY=\${OTHER_KEY_2}\nB_KEY=<your key 1>`, []],
 ])('the secrets in %j are %j', (text, secrets) => {
@@ -83,4 +85,14 @@ testWithSandbox('commands get the password in an inherited URL, and the model do
     /^postgres:..app:\[redacted key \w{4}\]@db.shop/,
   );
   expect(app.read('url')).toContain(SECRET);
+});
+
+test("a password that is only the database's name is shown, and an attached file hides the rest", async () => {
+  const app = await bootShell({
+    files: { '.env': `DB_NAME=shop2024\r\nDB_PASSWORD=shop2024\r\nA_KEY=${SECRET}` },
+  });
+  app.model.push(says('Done.'));
+  await app.prompt('Look at @.env');
+  expect(everything(app)).toMatch(/DB_PASSWORD=shop2024.*A_KEY=\[redacted key/);
+  expect(everything(app)).not.toContain(SECRET);
 });

@@ -18,10 +18,12 @@ const MOST_BYTES = 1 << 20;
 /** As written and not as one library would parse it, since a key that is commented out or holds a `#` is a key. */
 const ASSIGNMENT =
   /^[ \t#;]*(?:export[ \t]+)?([^\s=#;]+?)[ \t]*(?:=|:[ \t])[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|(.*))/gm;
-/** Names such as `TOKEN_URL` and `NEXT_PUBLIC_KEY`. */
+const PUBLIC = /PUBLIC|PUBLISHABLE|(?<!SECRET)_ID$/i;
+/** As in `TOKEN_TTL` and `MAX_TOKENS`. */
 const ABOUT_A_SECRET =
-  /_(?:UR[LI]|ENDPOINT|HOST|PATH|FILE|DIR|NAME|ID|TYPE|PREFIX|HEADER|TTL|AGE|MS|SECONDS|IN|LIMIT|ALGORITHM)$/i;
-const PUBLIC = /PUBLIC|PUBLISHABLE/i;
+  /(?:^|_)MAX_|_(?:UR[LI]|ENDPOINT|HOST|PATH|FILE|DIR|NAME|TYPE|PREFIX|HEADER|TTL|AGE|MS|SECONDS|IN|LIMIT|ALGORITHM)$/i;
+/** For development, people make the password the same as these, and the name stands all over the project. */
+const NAMES_THE_PROJECT = /^\w*(?:USER|NAME|_DB|DATABASE)=["']?[\w-]+["']?$/gim;
 const PATH_OR_REFERENCE =
   /^(?:[.~]*\/[\w./-]+\.\w+|\.\.?\/.*|\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|-----.*-----)$/;
 const URL_SECRET =
@@ -36,8 +38,8 @@ function secretsOf(name: string, value: string): string[] {
   const inner = value.match(URL_SECRET) ?? [];
   // The host and the database's name are of use to the model.
   if (/^[\w+:-]+:\/\//.test(value)) return [...inner, ...randomRunsIn(value)];
-  const isSecret = looksSecret(name) || randomRunsIn(value).length > 0;
-  return isSecret && !ABOUT_A_SECRET.test(name) ? [value] : inner;
+  const isSecret = (looksSecret(name) && !ABOUT_A_SECRET.test(name)) || randomRunsIn(value).length > 0;
+  return isSecret ? [value] : inner;
 }
 
 /** Each line of a private key counts alone, since a search may print just one. */
@@ -107,10 +109,10 @@ export class EnvFiles {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > MOST_BYTES || stats.ctimeMs === this.#read.get(path)) return [];
     this.#read.set(path, stats.ctimeMs);
-    // A value that was copied from the template is for all to see.
-    const templates = TEMPLATES.map((name) =>
-      orNothing(() => readText(`${dirname(path)}/.env.${name}`)),
-    ).join();
-    return secretsIn(readText(path)).filter((secret) => !templates.includes(secret));
+    const text = readText(path);
+    const templates = TEMPLATES.map((name) => orNothing(() => readText(`${dirname(path)}/.env.${name}`)));
+    const names = text.match(NAMES_THE_PROJECT) ?? [];
+    const forAllToSee = [...templates, ...names, path].join();
+    return secretsIn(text).filter((secret) => !forAllToSee.includes(secret));
   }
 }
