@@ -1,9 +1,8 @@
 // A layer is one source of settings and row patches: a bundle, a file or the command line.
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { configError } from '../util/config-location.ts';
 import { isRecord } from '../util/json.ts';
+import { expandPath } from '../util/real-path.ts';
 import { suggest } from '../util/suggest.ts';
 
 export type KeyPath = readonly (string | number)[];
@@ -59,8 +58,7 @@ function readRow(layer: Layer, row: unknown, path: KeyPath): RowPatch {
     const field = String(at?.[0].key);
     throw fail([field], `"${field}" must be ${expected}, not ${received}.`);
   }
-  if (output.name && isFileName(output.name))
-    output.name = resolve(layer.folder, output.name.replace(/^~(?=\/)/, homedir()));
+  if (output.name && isFileName(output.name)) output.name = expandPath(output.name, layer.folder);
   return { ...output, path };
 }
 

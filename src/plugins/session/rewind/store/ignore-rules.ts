@@ -5,6 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { runGit, type GitRun } from '../../../../shared/run-git.ts';
 import { orNothing } from '../../../../util/errors.ts';
+import { gitFolderOf } from '../../../../util/git-files.ts';
 import { isWithin } from '../../../../util/paths.ts';
 import { realPath } from '../../../../util/real-path.ts';
 import { MEBIBYTE } from './entry.ts';
@@ -38,7 +39,7 @@ function readSmall(path: string): string {
 function repositoryAt(root: string): Repository | undefined {
   const entry = join(root, '.git');
   if (!existsSync(bytesOf(entry))) return undefined;
-  return { root, gitFolder: resolve(root, /^gitdir: (.+)/.exec(readSmall(entry))?.[1] ?? entry) };
+  return { root, gitFolder: gitFolderOf(entry, readSmall(entry)) };
 }
 
 const layerOf = (base: string, text: string) =>
