@@ -5,19 +5,17 @@ import { placeOf } from '../boot/plan.ts';
 import { recordTrust, type TrustItem } from '../boot/trust.ts';
 import type { EditorTree } from '../plugins/surfaces/acp/seat.ts';
 import { serve } from '../plugins/surfaces/acp/server.ts';
-import { stdioStream } from '../plugins/surfaces/acp/stream.ts';
-import { claimStdout } from '../util/stdio.ts';
+import { keepPace } from '../shared/pace.ts';
 import { watchLifetime } from './lifetime.ts';
 import { bootOptionsOf, type SharedOptions } from './options.ts';
 import { dumpConfig } from './run.ts';
 import { listItems } from './trust-prompt.ts';
 
-const BACKLOG_BYTES = 1 << 20;
-
 async function plant(options: BootOptions, living: Set<Booted>): Promise<EditorTree> {
   let skipped: readonly TrustItem[] = [];
   const booted = await boot({
     ...options,
+    furnish: (root) => Promise.resolve(keepPace(root)),
     askTrust(items) {
       skipped = items;
       return Promise.resolve(false);
@@ -42,23 +40,17 @@ async function plant(options: BootOptions, living: Set<Booted>): Promise<EditorT
 export async function acp(words: string[], options: SharedOptions & { login?: boolean }): Promise<number> {
   if (options.login) return (await import('./login.ts')).login(words, options).then(() => 0);
   if (options.dumpConfig) return dumpConfig(options, 'acp');
-  const stdout = claimStdout();
   const living = new Set<Booted>();
   const lifetime = watchLifetime((error) => [...living].some(({ blame }) => blame(error)));
   await serve({
     version,
-    cwd: bootOptionsOf(options, 'acp').cwd,
+    ownFolder: bootOptionsOf(options, 'acp').cwd,
     plant({ cwd, additionalDirectories = [] }) {
       const addDir = [...(options.addDir ?? []), ...additionalDirectories];
-      return plant(
-        bootOptionsOf({ ...options, cwd, addDir: addDir.length > 0 ? addDir : undefined }, 'acp'),
-        living,
-      );
+      const own = { ...options, cwd, addDir: addDir.length > 0 ? addDir : undefined };
+      return plant(bootOptionsOf(own, 'acp'), living);
     },
-    stream: stdioStream(stdout),
-    isBehind: () => process.stdout.writableLength > BACKLOG_BYTES,
-    signal: AbortSignal.any([lifetime.signal, stdout.closed]),
+    signal: lifetime.signal,
   });
-  await stdout.flush();
   return lifetime.exitCode() ?? 0;
 }

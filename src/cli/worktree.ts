@@ -4,6 +4,7 @@ import type { BootOptions } from '../boot/boot.ts';
 import { recordOrigin } from '../boot/origin.ts';
 import { placeOf } from '../boot/plan.ts';
 import type { Context } from '../kernel/index.ts';
+import { isStored } from '../shared/resuming.ts';
 import { randomId } from '../util/ids.ts';
 import { printError } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
@@ -29,7 +30,7 @@ export async function launchInWorktree(
   const text = `Working in ${displayPath(folder)}, on the branch ${branch}.${lack}`;
   const run = { hasSession: false };
   const prepare = (root: Context) =>
-    void root.on('agent/session-end', (agent) => void (run.hasSession ||= agent.session.length > 0));
+    void root.on('agent/session-end', (agent) => void (run.hasSession ||= isStored(agent.session)));
   try {
     recordOrigin(checkout, workspace);
     const notices = [...(request.notices ?? []), { level: lacksChanges ? 'warning' : 'info', text } as const];

@@ -38,7 +38,7 @@ export const UNCOUNTED: Usage = { inputTokens: 0, outputTokens: 0 };
 
 declare module '../kernel/declarations.ts' {
   interface EmitEvents {
-    /** In the parent's scope. A subagent whose requests do not pass `llm/stream` here has used this much more. */
+    /** In the agent's scope. This much more was used outside `llm/stream`, as by a search or an outside agent. */
     'usage/elsewhere'(spending: Spending): void;
   }
 }

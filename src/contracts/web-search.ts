@@ -11,6 +11,8 @@ export interface SearchHit {
 export interface SearchEngine {
   /** The host that the queries go to, or `undefined` while the engine is not configured. */
   host(): string | undefined;
+  /** The price of a query that finds something. Without it, searching is free. */
+  costUsd?: number;
   /** The best first. What it throws goes to the model. */
   search(query: string, count: number, signal: AbortSignal): Promise<SearchHit[]>;
 }

@@ -1,18 +1,18 @@
 // `dsh/sdk`: dsh inside a Node program. It prints nothing, and leaves signals and exiting to its host.
-import { EventEmitter, on } from 'node:events';
 import { resolve } from 'node:path';
 import { boot, serviceOf, shutDown } from '../boot/boot.ts';
 import type { Conversation, Counterpart, PromptOptions } from '../contracts/conversation.ts';
-import type { RunResult } from '../contracts/run-result.ts';
-import type { LogEvent } from '../contracts/session.ts';
 import type { Tool } from '../contracts/tools.ts';
 import { audit, type Context, type Plugin } from '../kernel/index.ts';
 import { UsageError } from '../util/errors.ts';
 import { suggest } from '../util/suggest.ts';
+import { followTurns, type Turn } from './turns.ts';
 
 export type { ApprovalRequest, Decision, PromptOptions } from '../contracts/conversation.ts';
 export type { Answer, Notice, Question } from '../contracts/interact.ts';
-export type { LogEvent, RunResult };
+export type { Turn };
+export type { RunResult } from '../contracts/run-result.ts';
+export type { LogEvent } from '../contracts/session.ts';
 export { defineTool } from '../contracts/tools.ts';
 export { DshError, UsageError } from '../util/errors.ts';
 
@@ -32,9 +32,6 @@ export interface StartOptions extends Counterpart {
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Each has a config of its own type.
   plugins?: readonly (Plugin<any> | readonly [Plugin<any>, unknown])[];
 }
-
-/** Await it for the result, or iterate over the events that are logged until then. */
-export type Turn = Promise<RunResult> & AsyncIterable<LogEvent>;
 
 export interface Dsh extends AsyncDisposable, Pick<Conversation, 'steer' | 'cancel'> {
   readonly sessionId: string;
@@ -59,25 +56,6 @@ async function mountOwn(ctx: Context, { tools = [], plugins = [] }: StartOptions
     });
 }
 
-function turnOf(log: EventEmitter, run: () => Promise<RunResult>): Turn {
-  const heard = new EventEmitter();
-  const pass = (event: LogEvent) => heard.emit('event', event);
-  const events = on(heard, 'event', { close: ['end'] }) as AsyncIterable<[LogEvent]>;
-  log.on('event', pass);
-  const result = run().finally(() => {
-    log.off('event', pass);
-    heard.emit('end');
-  });
-  return Object.assign(result, {
-    async *[Symbol.asyncIterator]() {
-      // The loop throws it, so it must not end the host as an unhandled rejection first.
-      result.catch(() => undefined);
-      for await (const [event] of events) yield event;
-      await result;
-    },
-  });
-}
-
 /** Starts a tree of plugins with one session in it. */
 export async function start(options: StartOptions = {}): Promise<Dsh> {
   // A mistyped `permission` at this level must not quietly run under the default.
@@ -96,19 +74,15 @@ export async function start(options: StartOptions = {}): Promise<Dsh> {
     trust,
     furnish: (root) => mountOwn(root, options),
   });
-  const log = new EventEmitter();
-  const onEvent = (event: LogEvent) => {
-    log.emit('event', event);
-    return options.onEvent?.(event);
-  };
   try {
     for (const notice of notices) ctx.get('interact')?.notify(notice);
-    const conversation = await serviceOf(ctx, 'conversations').open({ ...options, onEvent }, resume);
+    const conversation = await serviceOf(ctx, 'conversations').open(options, resume);
+    const turnOf = followTurns(conversation.agent);
     let closing: Promise<void> | undefined;
     const close = () => (closing ??= conversation.close().finally(() => shutDown(ctx)));
     return {
       sessionId: conversation.agent.id,
-      prompt: (text, promptOptions) => turnOf(log, () => conversation.prompt(text, promptOptions)),
+      prompt: (text, promptOptions) => turnOf(() => conversation.prompt(text, promptOptions)),
       steer: (text) => conversation.steer(text),
       cancel: () => conversation.cancel(),
       close,

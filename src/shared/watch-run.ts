@@ -7,6 +7,7 @@ import type { RunResult, RunWatch } from '../contracts/run-result.ts';
 import type { LogEvent, Session, TurnEndReason } from '../contracts/session.ts';
 import type { Context } from '../kernel/index.ts';
 import { tryParseJson } from '../util/json.ts';
+import { resumeCommand } from './resuming.ts';
 
 const COUNTS = [
   'inputTokens',
@@ -41,7 +42,7 @@ export const INTERRUPTED: Ending = {
   error: { code: 'ABORTED', message: 'The run was interrupted.' },
 };
 
-function endingOf(reason: TurnEndReason): Ending {
+function endingOf(reason: TurnEndReason, agent: Agent): Ending {
   switch (reason.kind) {
     case 'completed':
       return { status: 'completed', error: null };
@@ -50,7 +51,10 @@ function endingOf(reason: TurnEndReason): Ending {
     case 'blocked':
       return failed('BLOCKED', `The turn was blocked: ${reason.message}`);
     case 'max-tokens':
-      return failed('MAX_TOKENS', 'The reply reached the output limit of the model. "dsh -c" continues it.');
+      return failed(
+        'MAX_TOKENS',
+        `The reply reached the output limit of the model. "${resumeCommand(agent)}" continues it.`,
+      );
     default:
       return INTERRUPTED;
   }
@@ -82,7 +86,7 @@ export function watchRun(agent: Agent, within: Context = agent.ctx): RunWatch {
     if (type === 'assistant/message') run.text = textOf(data.message);
     if (type === 'budget/spent') Object.assign(run, failed('BUDGET', data.message));
     if (type !== 'turn/end' || (data.reason.kind === 'aborted' && data.reason.cause === 'budget')) return;
-    Object.assign(run, endingOf(data.reason));
+    Object.assign(run, endingOf(data.reason, agent));
   }
 
   const dispose = within.effect(() => [

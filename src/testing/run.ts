@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { boot } from '../boot/boot.ts';
+import { boot, serviceOf } from '../boot/boot.ts';
 import type { Agent } from '../contracts/agent.ts';
 import type { Card } from '../contracts/card.ts';
 import type { ModelCall } from '../contracts/llm.ts';
@@ -111,8 +111,7 @@ export async function startTest(options: TestOptions = {}): Promise<TestRun> {
     writeFiles(workspace, options.files);
     ctx = await bootScripted(options, place, seen);
     for (const entry of plugins) await (Array.isArray(entry) ? ctx.plugin(...entry) : ctx.plugin(entry));
-    const agents = ctx.get('agents');
-    if (!agents) throw new Error('No row provides "agents".');
+    const agents = serviceOf(ctx, 'agents');
     const agent = await (resume ? agents.resume(resume) : agents.create());
     return { ...seen, ...drive(agent, workspace), ctx, agent, workspace, close };
   } catch (error) {

@@ -28,3 +28,10 @@ export function workspaceFolder(home: string, workspace: string): string {
     .slice(0, 40);
   return join(home, 'workspaces', `${name || 'root'}-${sha256(workspace).slice(0, 10)}`);
 }
+
+/** How the folder that holds a repository's worktrees ends. */
+export const WORKTREES = '.worktrees';
+
+/** The name of the worktree that a folder lies in. */
+export const worktreeNameOf = (workspace: string): string | undefined =>
+  workspace.split(sep).findLast((_, index, steps) => steps[index - 1]?.endsWith(WORKTREES));

@@ -1,16 +1,15 @@
 // Makes a worktree beside the repository, on the branch `dsh/NAME`, and takes it away again only if it is untouched.
 import { existsSync, lstatSync, utimesSync } from 'node:fs';
 import { readdir, rmdir } from 'node:fs/promises';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { messageOf, UsageError } from './errors.ts';
 import { sha256 } from './hash.ts';
 import { HostGit } from './host-git.ts';
 import { takingTurns } from './in-turn.ts';
-import { displayPath, isWithin } from './paths.ts';
+import { displayPath, isWithin, WORKTREES } from './paths.ts';
 import { realFolder, realPath } from './real-path.ts';
 import { plural } from './text.ts';
 
-const SUFFIX = '.worktrees';
 const NAME = /^(?!.*\.(?:\.|lock$|$))\w[\w.-]{0,63}$/;
 
 export interface Worktree {
@@ -38,10 +37,6 @@ async function stampOf(path: string): Promise<string> {
   for (const name of (await readdir(path)).sort()) stamps.push(name, await stampOf(join(path, name)));
   return sha256(stamps.join('\0'));
 }
-
-/** The name of the worktree that a folder lies in. */
-export const worktreeNameOf = (workspace: string): string | undefined =>
-  workspace.split(sep).findLast((_, index, steps) => steps[index - 1]?.endsWith(SUFFIX));
 
 class Repository {
   readonly git: HostGit;
@@ -155,7 +150,7 @@ export async function openWorktree(origin: Origin, name: string): Promise<Worktr
   if (!head) throw refuse('A worktree starts from a commit, and this repository has none yet. Commit first.');
 
   const branch = `dsh/${name}`;
-  const folder = join(realPath(dirname(top).endsWith(SUFFIX) ? dirname(top) : top + SUFFIX), name);
+  const folder = join(realPath(dirname(top).endsWith(WORKTREES) ? dirname(top) : top + WORKTREES), name);
   const isNew = !existsSync(folder);
   if (!isNew && !(await repository.holds(folder)))
     throw refuse(

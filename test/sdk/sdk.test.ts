@@ -130,3 +130,28 @@ test("the embedder's plugins hold for a subagent in a worktree too", async () =>
   expect((await dsh.prompt('Go.')).denials).toMatchObject([{ tool: 'write', reason: 'No writing.' }]);
   expect(existsSync(`${place.workspace}.worktrees`)).toBe(false);
 });
+
+test('a loop that lags, or starts after the end, gets every event of its turn from the log', async () => {
+  const heard = [];
+  const noisy = {
+    name: 'noisy',
+    description: 'Logs much.',
+    parameters: { type: 'object' },
+    execute(_, { agent }) {
+      for (let count = 0; count < 2500; count++) agent.session.append('session/title', { title: `${count}` });
+      return 'Logged.';
+    },
+  };
+  const replies = [calls('noisy', {}), says('One.'), says('Two.')];
+  const { dsh } = await embed(replies, { tools: [noisy], onEvent: (event) => heard.push(event) });
+  const before = heard.length;
+  const turn = dsh.prompt('Go.');
+  const [lagging, late] = [[], []];
+  for await (const event of turn) if (lagging.push(event) === 1) await turn;
+  const own = heard.slice(before);
+  await dsh.prompt('More.');
+  await dsh.close();
+  for await (const event of turn) late.push(event);
+  expect(own.length).toBeGreaterThan(2500);
+  expect([lagging, late]).toEqual([own, own]);
+});

@@ -1,6 +1,10 @@
 // An editor, played by the ACP SDK's own client, with the built `dsh acp` as its agent.
-import { Readable, Writable } from 'node:stream';
+// All that dsh sends it is checked against the protocol's schema when the test ends.
+import { on } from 'node:events';
+import { Writable } from 'node:stream';
 import { client, ndJsonStream } from '@agentclientprotocol/sdk';
+import { expect, onTestFinished } from 'vitest';
+import { protocolProblems } from './acp-schema.ts';
 import { startDsh } from './command.ts';
 import { makePlace } from './folders.ts';
 import { serveModel } from './model-server.ts';
@@ -15,7 +19,27 @@ export async function openEditor(replies, { answers = [], capabilities = {}, arg
     const next = answers[asked.push(params) - 1];
     return typeof next === 'function' ? next(params) : next;
   };
-  const input = Readable.toWeb(dsh.child.stdout).pipeThrough(new TextEncoderStream());
+  const input = ReadableStream.from(on(dsh.child.stdout, 'data', { close: ['end'] })).pipeThrough(
+    new TextEncoderStream(),
+  );
+  const { readable, writable } = ndJsonStream(Writable.toWeb(dsh.child.stdin), input);
+  const methods = new Map();
+  const tap = new TransformStream({
+    transform(message, next) {
+      if (message.method) methods.set(message.id, message.method);
+      next.enqueue(message);
+    },
+  });
+  tap.readable.pipeTo(writable).catch(() => {});
+  onTestFinished(() => {
+    const lines = dsh.output.stdout.split('\n').slice(0, -1);
+    expect(
+      protocolProblems(
+        lines.map((line) => JSON.parse(line)),
+        methods,
+      ),
+    ).toEqual([]);
+  });
   const { agent } = client({ name: 'test' })
     .onNotification(
       'session/update',
@@ -25,7 +49,7 @@ export async function openEditor(replies, { answers = [], capabilities = {}, arg
       outcome: { outcome: 'selected', optionId: await answer(params) },
     }))
     .onRequest('elicitation/create', ({ params }) => ({ action: 'accept', content: answer(params) }))
-    .connect(ndJsonStream(Writable.toWeb(dsh.child.stdin), input));
+    .connect({ readable, writable: tap.writable });
   const hello = await agent.request('initialize', { protocolVersion: 1, clientCapabilities: capabilities });
   const updates = (kind) => heard.filter(({ sessionUpdate }) => sessionUpdate === kind);
 

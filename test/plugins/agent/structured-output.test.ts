@@ -70,3 +70,20 @@ test('the demand is one agent’s, lasts one answer a turn, and can be withdrawn
   await app.demand.dispose();
   expect(hasTool(app.agent)).toBe(false);
 });
+
+const MORE = { count: 3, note: 'kept', none: null };
+test.each([
+  [COUNT, MORE],
+  [{ ...COUNT, required: ['note'] }, MORE],
+  [{ ...COUNT, minProperties: 3 }, MORE],
+  [{ ...COUNT, additionalProperties: { type: ['string', 'null'] } }, MORE],
+  [{ ...COUNT, additionalProperties: false }, { count: 3 }],
+])('of the keys that %j does not name, the answer has those that it allows', async (schema, expected) => {
+  expect((await answer(schema, [gives(MORE)])).demand.value()).toEqual(expected);
+});
+
+test('unevaluatedProperties decides about the keys that a schema does not name', async () => {
+  const schema = { ...COUNT, unevaluatedProperties: { type: 'string' } };
+  const app = await answer(schema, [gives({ value: MORE }), gives({ value: { count: 3, note: 'kept' } })]);
+  expect([app.demand.value(), app.requests.length]).toEqual([{ count: 3, note: 'kept' }, 2]);
+});

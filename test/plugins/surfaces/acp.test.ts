@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { expect, test, vi } from 'vitest';
+import { protocolProblems } from '../../support/acp-schema.ts';
 import { runDsh } from '../../support/command.ts';
 import { openEditor } from '../../support/editor.ts';
 import { remoteServer } from '../../support/mcp.ts';
@@ -401,4 +403,36 @@ test('a session has the additional directories, the HTTP servers and the effort 
   );
   expect(editor.toldModel()).toContain('Echo: Hallo');
   expect(editor.model.requests[0].bytes.toString()).toContain(`"reasoning_effort":"${value}"`);
+});
+
+test.each([
+  [{ sessionUpdate: 'usage_update', used: 1, size: 2 }, undefined],
+  [{ sessionUpdate: 'usage_update', used: '1', size: 2 }, /must be integer/],
+  [
+    { sessionUpdate: 'tool_call', toolCallId: 'a', title: 'A', locations: [{ path: '/a', row: 1 }] },
+    /row is not/,
+  ],
+  [{ sessionUpdate: 'plan', entries: [], title: 'Of another update' }, /title is not/],
+])('the check of every message here finds in %j: %s', (update, problem) => {
+  const message = { method: 'session/update', params: { sessionId: 'a', update } };
+  expect(protocolProblems([message], new Map())).toEqual(problem ? [expect.stringMatching(problem)] : []);
+});
+
+test('an editor that does not read holds up the next step and a replay, and loses nothing', async () => {
+  const text = 'word '.repeat(100_000);
+  const editor = await openEditor([calls('glob', { pattern: '*' }, { text }), says('Done.')]);
+  const { sessionId, prompt } = await editor.session();
+  const held = async (start) => {
+    editor.child.stdout.pause();
+    const done = start();
+    await until(() => expect(editor.model.requests).not.toEqual([]));
+    await sleep(500);
+    const requests = editor.model.requests.length;
+    editor.child.stdout.resume();
+    await done;
+    return requests;
+  };
+  expect(await held(() => prompt('Go.'))).toBe(1);
+  await held(() => editor.session({ sessionId }, 'session/load'));
+  expect(editor.said()).toBe(`${text}Done.`.repeat(2));
 });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { runDsh } from '../../support/command.ts';
 import { makePlace } from '../../support/folders.ts';
@@ -114,4 +115,18 @@ test('malformed input is named, what a plugin prints goes to stderr, and the ser
   ]);
   expect(rpc.messages.find(({ id }) => id === 'b').result.protocolVersion).toBe(1);
   expect(rpc.output.stderr).toBe('loading\napplied\n');
+});
+
+test('a client that does not read holds up the next step, and loses nothing', async () => {
+  const text = 'word '.repeat(100_000);
+  const { model, rpc } = await start([calls('glob', { pattern: '*' }, { text }), says('Done.')]);
+  await rpc.call('session/start');
+  rpc.child.stdout.pause();
+  const result = rpc.call('session/prompt', { text: 'Go.' });
+  await vi.waitFor(() => expect(model.requests).toHaveLength(1), 20_000);
+  await sleep(500);
+  expect(model.requests).toHaveLength(1);
+  rpc.child.stdout.resume();
+  expect(await result).toMatchObject({ status: 'completed', text: 'Done.' });
+  expect(rpc.sent('event').map(({ seq }) => seq)).toEqual(rpc.sent('event').map((_, index) => index));
 });

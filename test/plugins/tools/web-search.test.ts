@@ -2,6 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { boot, calls } from '../../support/app.ts';
+import { runDsh } from '../../support/command.ts';
+import { makePlace } from '../../support/folders.ts';
+import { serveModel } from '../../support/model-server.ts';
 
 const KEY = 'sk-test-not-a-real-key';
 const hit = (name, more) => ({ url: `https://example.com/${name}`, title: name, ...more });
@@ -107,4 +110,22 @@ test('nothing is sent without consent, and one yes lasts the session', async () 
     times: 2,
   });
   expect([questions.length, questions[0].body.text, asked.length]).toEqual([1, 'a', 2]);
+});
+
+test('a query that finds something counts towards the cost and its budget, and keeps its result', async () => {
+  const { url } = await serve((query) =>
+    query === 'bad' ? [400, ''] : { results: query === 'none' ? [] : [hit(query)] },
+  );
+  const model = await serveModel([calls('web_search', { queries: ['a', 'b', 'none', 'bad'] })]);
+  const price = { input: 0, output: 0 };
+  const config = {
+    providers: { free: { wire: 'chat', baseUrl: model.env.DEEPSEEK_BASE_URL, models: { m: { price } } } },
+  };
+  const place = makePlace({ homeFiles: { '.dsh/config.yml': JSON.stringify(config) } });
+  const args = ['-p', 'x', '-m', 'free/m', '--allow', 'web_search', '--max-cost', '0.001'];
+  const env = { DEEPSEEK_BASE_URL: url, DEEPSEEK_API_KEY: KEY };
+  const { code, stdout } = await runDsh(place, [...args, '--output-format', 'stream-json'], { env });
+  expect([code, model.requests.length]).toEqual([3, 1]);
+  expect(JSON.parse(stdout.trim().split('\n').at(-1))).toMatchObject({ status: 'budget', costUsd: 0.0015 });
+  expect(stdout).toContain('https://example.com/b');
 });

@@ -3,6 +3,7 @@ import type { Agent, StepContext } from '../../../contracts/agent.ts';
 import type { ModelConfig } from '../../../contracts/llm.ts';
 import { metered, UNCOUNTED, type Reading } from '../../../contracts/meter.ts';
 import type { Context } from '../../../kernel/index.ts';
+import { resumeCommand } from '../../../shared/resuming.ts';
 import { DshError, UsageError } from '../../../util/errors.ts';
 import { plural } from '../../../util/text.ts';
 
@@ -12,11 +13,13 @@ interface Limits {
   maxTime?: number;
 }
 
-const ADVICE = '"dsh -c" continues the session with a fresh budget.';
-
 /** A subagent in another program or worktree is not among the agents. */
-const isAtWork = (ctx: Context, agent: Agent): boolean =>
-  agent.phase !== 'idle' || Boolean(ctx.get('subagents')?.live(agent).length);
+const hasSubagents = (ctx: Context, agent: Agent) => Boolean(ctx.get('subagents')?.live(agent).length);
+
+const isAtWork = (ctx: Context, agent: Agent) => agent.phase !== 'idle' || hasSubagents(ctx, agent);
+
+const withAdvice = (cause: string, agent?: Agent) =>
+  agent ? `${cause} "${resumeCommand(agent)}" continues the session with a fresh budget.` : cause;
 
 /** Calls `onEnd` once agents have worked that long. Waiting for the next prompt is not work. */
 function limitTime(ctx: Context, seconds: number, onEnd: () => void): void {
@@ -73,7 +76,7 @@ export function enforce(ctx: Context, { maxSteps = Infinity, maxCost = Infinity,
     const cause = shortage();
     if (!cause || !isAtWork(ctx, agent)) return;
     agent.cancel('budget', { keepInbox: true });
-    agent.session.append('budget/spent', { message: `${cause} ${ADVICE}` });
+    agent.session.append('budget/spent', { message: withAdvice(cause, agent) });
   }
 
   function gate<T>({ agent, signal }: StepContext, next: () => T): T {
@@ -106,12 +109,13 @@ export function enforce(ctx: Context, { maxSteps = Infinity, maxCost = Infinity,
     used.steps += steps;
     used.cost += usage?.costUsd ?? 0;
     if (usage && usage.costUsd === undefined) used.hasUnpriced = true;
-    ctx.agents.list().forEach(stopIfShort);
+    // Any other agent finishes its calls, and stops before its next request.
+    for (const agent of ctx.agents.list()) if (hasSubagents(ctx, agent)) stopIfShort(agent);
   });
   // Requests beside the conversation pass only here.
   ctx.on('llm/stream', (_, next) => {
     const cause = shortage();
-    if (cause) throw new DshError('BUDGET', `${cause} ${ADVICE}`);
+    if (cause) throw new DshError('BUDGET', withAdvice(cause, ctx.agents.list()[0]));
     used.steps++;
     return metered(next(), count);
   });

@@ -3,6 +3,7 @@ import type { Agent } from '../../../contracts/agent.ts';
 import type { CancelCause, LogEvent } from '../../../contracts/session.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { tellUser } from '../../../shared/notices.ts';
+import { resumeCommand } from '../../../shared/resuming.ts';
 import { statusSlot, withdrawFrom } from '../../../shared/root-agents.ts';
 import { DshError } from '../../../util/errors.ts';
 import { randomId } from '../../../util/ids.ts';
@@ -59,7 +60,7 @@ export class GoalKeeper {
       ctx.on('agent/unfinished', (_, since) => {
         const { goal, standing } = this;
         return goal && standing !== 'complete' && this.#drivenAt >= since
-          ? failureOf(goal, standing)
+          ? failureOf(goal, standing, resumeCommand(this.#agent))
           : undefined;
       }),
       () => {

@@ -41,8 +41,8 @@ export function factOf({ id, revision, status, objective }: Goal, isArmed: boole
   return `The goal ${id} (revision ${revision}) is ${state}${status === 'complete' ? '.' : `: ${objective}`}`;
 }
 
-export function failureOf(goal: Goal, standing: Standing): Failure {
-  const advice = '"dsh -c -p \'/goal resume\'" goes on with it.';
+export function failureOf(goal: Goal, standing: Standing, resume: string): Failure {
+  const advice = `"${resume} -p '/goal resume'" goes on with it.`;
   if (standing === 'waiting')
     return {
       code: 'GOAL_UNFINISHED',

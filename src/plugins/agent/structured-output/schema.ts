@@ -10,8 +10,8 @@ import { isRecord, type Json } from '../../../util/json.ts';
 type Schema = Record<string, unknown>;
 
 const MAX_PROBLEMS = 20;
-/** Providers refuse these at the top of a tool's parameters. */
-const NOT_AT_TOP = ['oneOf', 'anyOf', 'allOf', 'enum', 'const', 'not', '$ref'];
+/** Providers refuse these at the top of a tool's parameters, and `additionalProperties` would void the last. */
+const NOT_AT_TOP = ['oneOf', 'anyOf', 'allOf', 'enum', 'const', 'not', '$ref', 'unevaluatedProperties'];
 
 const badSchema = (why: string) => new UsageError('BAD_SCHEMA', `The output schema is not valid: ${why}.`);
 
@@ -39,17 +39,6 @@ function wrapped({ $id: _, ...schema }: Schema): Schema {
   return { type: 'object', properties: { value: JSON.parse(moved) as unknown }, required: ['value'] };
 }
 
-/** Arguments that `properties` does not list are dropped from a call, so it must list all that are required. */
-function listingRequired(schema: Schema): Schema {
-  const { properties, required } = schema;
-  if (!isRecord(properties) || !Array.isArray(required)) return schema;
-  const unlisted = required.map(String).filter((name) => !Object.hasOwn(properties, name));
-  return {
-    ...schema,
-    properties: { ...properties, ...Object.fromEntries(unlisted.map((name) => [name, {}])) },
-  };
-}
-
 function describe({ instancePath, message = 'is not valid', params }: ErrorObject): string {
   const detail: unknown = params.allowedValues ?? params.allowedValue ?? params.additionalProperty;
   return `${instancePath || 'the answer'} ${message}${detail === undefined ? '' : `: ${JSON.stringify(detail)}`}`;
@@ -62,7 +51,8 @@ export function parametersFor(
   const fits = compile(schema);
   const { $schema: _, ...bare } = schema;
   const isDirect = bare.type === 'object' && !NOT_AT_TOP.some((keyword) => keyword in bare);
-  const shown = () => (isDirect ? listingRequired(bare) : wrapped(bare));
+  // A schema allows the keys that it does not name, but a tool's parameters must say so, or they are dropped.
+  const shown = () => (isDirect ? { additionalProperties: true, ...bare } : wrapped(bare));
 
   function validate(args: unknown): StandardSchemaV1.Result<{ answer: Json }> {
     const answer = isDirect ? args : (args as Schema).value;

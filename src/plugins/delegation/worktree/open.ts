@@ -10,7 +10,8 @@ import { tellUser } from '../../../shared/notices.ts';
 import { DshError } from '../../../util/errors.ts';
 import { randomId } from '../../../util/ids.ts';
 import { joinSections } from '../../../util/text.ts';
-import { openWorktree, worktreeNameOf, type Worktree } from '../../../util/worktree.ts';
+import { worktreeNameOf } from '../../../util/paths.ts';
+import { openWorktree, type Worktree } from '../../../util/worktree.ts';
 
 const LACKS_CHANGES = 'It began at the last commit, without the uncommitted changes in the checkout.';
 

@@ -5,7 +5,7 @@ import type {
   ElicitationSchema,
   PermissionOptionKind,
   RequestPermissionRequest,
-  ToolCallContent,
+  SessionUpdate,
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import type { Answer, Question } from '../../../contracts/interact.ts';
@@ -21,7 +21,7 @@ export interface Editor {
   capabilities: ClientCapabilities;
 }
 
-export interface Asking extends Editor {
+interface Asking extends Editor {
   sessionId: string;
   workspace: string;
   signal: AbortSignal;
@@ -47,7 +47,7 @@ export async function askPermission(
       kind: kindOf(id),
     }));
   if (options.length === 0) return undefined;
-  const content: ToolCallContent[] = [
+  const content = [
     prose(joinSections(escapeInvisible(question.title), ...factsOf(question))),
     ...contentOf(question.body, workspace),
   ];
@@ -63,17 +63,14 @@ export async function askPermission(
 async function askAsCall(asking: Asking, question: Question): Promise<Answer | undefined> {
   const { client, sessionId } = asking;
   const call = { toolCallId: randomId(), title: oneLine(question.title), kind: 'other' } as const;
-  await client.notify('session/update', { sessionId, update: { sessionUpdate: 'tool_call', ...call } });
+  const send = (update: SessionUpdate) => client.notify('session/update', { sessionId, update });
+  await send({ sessionUpdate: 'tool_call', ...call });
   let id: string | undefined;
   try {
     id = await askPermission(asking, question, call);
     return id === undefined ? undefined : { id };
   } finally {
-    const status = id === undefined ? 'failed' : 'completed';
-    await client.notify('session/update', {
-      sessionId,
-      update: { sessionUpdate: 'tool_call_update', ...call, status },
-    });
+    await send({ sessionUpdate: 'tool_call_update', ...call, status: id ? 'completed' : 'failed' });
   }
 }
 

@@ -1,28 +1,30 @@
 // Keeps an editor's tool calls in step with dsh's.
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { Card, CardBody } from '../../../contracts/card.ts';
-import type { Renderer } from '../../../contracts/renderer.ts';
+import { isReaderBehind } from '../../../shared/pace.ts';
+import { randomId } from '../../../util/ids.ts';
 import type { CardItem } from '../../../view/items.ts';
 import { contentOf, describeCall, prose, type Kinds } from './cards.ts';
 
 export interface Stage {
   send: (update: SessionUpdate) => void;
-  isBehind: () => boolean;
   workspace: string;
   kinds: Kinds;
-  renderers: readonly Renderer[];
 }
+
+type Change = Omit<ToolCallUpdate, 'toolCallId'>;
 
 /** The calls of one session. A model may use an id twice, and an editor needs each call to have its own. */
 export class Calls {
+  readonly workspace: string;
   readonly #stage: Stage;
-  readonly #prefix: string;
+  readonly #prefix = randomId();
   readonly #open = new Map<string, { toolCallId: string; input: unknown; isLogged: boolean }>();
   #count = 0;
 
-  constructor(stage: Stage, prefix: string) {
+  constructor(stage: Stage) {
     this.#stage = stage;
-    this.#prefix = prefix;
+    this.workspace = stage.workspace;
   }
 
   /** Shows a call, or changes what is shown of it. */
@@ -41,28 +43,25 @@ export class Calls {
 
   progress(callId: string, body: CardBody): void {
     // The next one replaces it, so it need not pile up for an editor that is slow to read.
-    if (this.#stage.isBehind()) return;
-    this.#update(callId, { content: contentOf(body, this.#stage.workspace) });
+    if (!isReaderBehind()) this.#update(callId, { content: contentOf(body, this.workspace) });
   }
 
-  finish(callId: string, { card, outcome, problem }: CardItem): void {
+  finish(callId: string, { card, outcome, problem }: Omit<CardItem, 'kind'>): void {
     const { kinds, workspace } = this.#stage;
     if (!this.#open.has(callId)) this.show(callId, card, 'in_progress', undefined);
-    this.#update(callId, {
+    this.end(callId, {
       ...describeCall(card, this.#open.get(callId)?.input, kinds, workspace),
       status: outcome === 'done' ? 'completed' : 'failed',
       content: problem === undefined ? contentOf(card.body, workspace) : [prose(card.refusal ?? problem)],
     });
+  }
+
+  end(callId: string, change: Change): void {
+    this.#update(callId, change);
     this.#open.delete(callId);
   }
 
-  /** For what another program does once it has its answer. */
-  decide(callId: string, isAllowed: boolean): void {
-    this.#update(callId, { status: isAllowed ? 'completed' : 'failed' });
-    this.#open.delete(callId);
-  }
-
-  #update(callId: string, change: Omit<ToolCallUpdate, 'toolCallId'>): void {
+  #update(callId: string, change: Change): void {
     const call = this.#open.get(callId);
     if (call) this.#stage.send({ sessionUpdate: 'tool_call_update', toolCallId: call.toolCallId, ...change });
   }

@@ -3,9 +3,9 @@
 import * as v from 'valibot';
 import { definePlugin } from '../../../kernel/index.ts';
 import { UsageError } from '../../../util/errors.ts';
-import { EditorSession, type Opening } from './session.ts';
+import { openSession, type EditorSession, type Opening } from './session.ts';
 
-const Kind = v.picklist([
+const KINDS = [
   'read',
   'edit',
   'delete',
@@ -15,7 +15,7 @@ const Kind = v.picklist([
   'think',
   'fetch',
   'switch_mode',
-]);
+] as const;
 
 declare module '../../../kernel/declarations.ts' {
   interface Services {
@@ -25,10 +25,10 @@ declare module '../../../kernel/declarations.ts' {
 
 export default definePlugin({
   name: 'acp',
-  inject: ['host', 'conversations', 'llm'],
-  Config: v.strictObject({ kinds: v.optional(v.record(v.string(), Kind), {}) }),
+  inject: ['host', 'conversations', 'agents', 'llm'],
+  Config: v.strictObject({ kinds: v.optional(v.record(v.string(), v.picklist(KINDS)), {}) }),
   apply(ctx, { kinds }) {
-    ctx.provide('acp', { open: (opening) => new EditorSession(ctx, opening, kinds).open() });
+    ctx.provide('acp', { open: (opening) => openSession(ctx, opening, kinds) });
     ctx.provide('surface', {
       run: () => Promise.reject(new UsageError('USAGE', 'To serve an editor, run "dsh acp".')),
     });

@@ -1,5 +1,6 @@
 // Turns a session's log into an editor's updates. A live session and a replayed one go through the same code.
 import { blocksOf } from '../../../contracts/message.ts';
+import type { Renderer } from '../../../contracts/renderer.ts';
 import type { LogEvent } from '../../../contracts/session.ts';
 import { tryParseJson } from '../../../util/json.ts';
 import { itemsSince, viewFoldWith, viewFold, type View } from '../../../view/fold.ts';
@@ -23,18 +24,16 @@ function callsIn({ type, data }: LogEvent): { started?: { id: string; input: str
 
 export class Narrator {
   readonly calls: Calls;
-  readonly workspace: string;
-  readonly #stage: Stage;
+  readonly #send: Stage['send'];
   readonly #view: View;
   /** A subagent's calls show, since they change the user's files, but its words are for its parent. */
   readonly #onlyCalls: boolean;
   #spoken?: { speech: Speech; length: number };
 
-  constructor(stage: Stage, prefix: string, onlyCalls = false) {
-    this.calls = new Calls(stage, prefix);
-    this.workspace = stage.workspace;
-    this.#stage = stage;
-    this.#view = { ...viewFoldWith(stage.renderers).init(), isUnfolded: true };
+  constructor(stage: Stage, renderers: readonly Renderer[], onlyCalls: boolean) {
+    this.calls = new Calls(stage);
+    this.#send = stage.send;
+    this.#view = { ...viewFoldWith(renderers).init(), isUnfolded: true };
     this.#onlyCalls = onlyCalls;
   }
 
@@ -53,12 +52,12 @@ export class Narrator {
     if (ended !== undefined && finished) this.calls.finish(ended, finished);
     if (this.#onlyCalls) return;
 
-    const { send } = this.#stage;
     const body = finished?.card.body;
-    if (body?.kind === 'list' && body.pinned) send({ sessionUpdate: 'plan', entries: planOf(body.items) });
+    if (body?.kind === 'list' && body.pinned)
+      this.#send({ sessionUpdate: 'plan', entries: planOf(body.items) });
     if (type === 'surface/restore')
-      send({ sessionUpdate: 'plan', entries: planOf([...view.pinned.values()].flat()) });
-    if (view.title !== title) send({ sessionUpdate: 'session_info_update', title: view.title });
+      this.#send({ sessionUpdate: 'plan', entries: planOf([...view.pinned.values()].flat()) });
+    if (view.title !== title) this.#send({ sessionUpdate: 'session_info_update', title: view.title });
     if (type === 'assistant/message' && !isReplay) this.tellUsage();
   }
 
@@ -66,8 +65,7 @@ export class Narrator {
     const { contextTokens: used, model, tally } = this.#view;
     const size = model?.contextWindow;
     const cost = tally.costUsd === undefined ? undefined : { amount: tally.costUsd, currency: 'USD' };
-    if (typeof used === 'number' && size)
-      this.#stage.send({ sessionUpdate: 'usage_update', used, size, cost });
+    if (typeof used === 'number' && size) this.#send({ sessionUpdate: 'usage_update', used, size, cost });
   }
 
   /** A paragraph of dsh's own, among the model's. */
@@ -92,6 +90,6 @@ export class Narrator {
   }
 
   #chunk(kind: keyof typeof CHUNKS, text: string): void {
-    this.#stage.send({ sessionUpdate: CHUNKS[kind], content: { type: 'text', text } });
+    this.#send({ sessionUpdate: CHUNKS[kind], content: { type: 'text', text } });
   }
 }

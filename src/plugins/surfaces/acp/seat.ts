@@ -6,8 +6,7 @@ import { reminder } from '../../../contracts/message.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { codeOf, DshError, messageOf, UsageError } from '../../../util/errors.ts';
 import { joinSections } from '../../../util/text.ts';
-import { askQuestion } from './asking.ts';
-import type { EditorSession, Opening } from './session.ts';
+import type { Opening } from './session.ts';
 
 export interface Place {
   cwd: string;
@@ -22,7 +21,7 @@ export interface EditorTree {
   close(): Promise<void>;
 }
 
-export type Plant = (place: Place) => Promise<EditorTree>;
+export type Seat = Awaited<ReturnType<typeof takeSeat>>;
 
 const trustQuestion = (items: string): Question => ({
   title: "Trust this project's configuration? It can run code on your machine and change dsh's settings.",
@@ -49,65 +48,18 @@ async function settle(plant: () => Promise<EditorTree>, opening: Opening) {
   }
 }
 
-export class Seat {
-  readonly #plant: () => Promise<EditorTree>;
-  readonly #opening: Opening;
-  #current: { tree: EditorTree; session: EditorSession };
-  #turn?: { stop: AbortController; done: Promise<unknown> };
+export async function takeSeat(plant: () => Promise<EditorTree>, opening: Opening) {
+  let { tree, session } = await settle(plant, opening);
+  let turn: { stop: AbortController; done: Promise<unknown> } | undefined;
+  /** The options that the user has set in the editor, in order. */
+  const chosen: [id: string, value: string][] = [];
 
-  private constructor(
-    plant: () => Promise<EditorTree>,
-    opening: Opening,
-    current: Awaited<ReturnType<typeof settle>>,
-  ) {
-    this.#plant = plant;
-    this.#opening = opening;
-    this.#current = current;
-  }
+  const leaveTree = () => session.conversation.close().finally(() => tree.close());
 
-  static async take(plant: () => Promise<EditorTree>, opening: Opening): Promise<Seat> {
-    return new Seat(plant, opening, await settle(plant, opening));
-  }
-
-  get session(): EditorSession {
-    return this.#current.session;
-  }
-
-  async prompt(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<StopReason> {
-    // An editor may send the next prompt on the heels of a cancellation.
-    while (this.#turn?.stop.signal.aborted) await this.#turn.done;
-    if (this.#turn) throw new DshError('AGENT_BUSY', 'A prompt is still running. Wait for it, or cancel it.');
-    const stop = new AbortController();
-    const ended = AbortSignal.any([signal, stop.signal]);
-    const turn = this.#askForTrust(ended)
-      .then(() => this.session.prompt(blocks, ended))
-      .finally(() => (this.#turn = undefined));
-    this.#turn = { stop, done: turn.catch(() => undefined) };
-    return turn;
-  }
-
-  cancel(): void {
-    this.#turn?.stop.abort();
-    this.session.cancel();
-  }
-
-  async close(): Promise<void> {
-    this.#turn?.stop.abort();
-    await this.#turn?.done;
-    await this.#leaveTree();
-  }
-
-  #leaveTree(): Promise<void> {
-    const { session, tree } = this.#current;
-    return session.close().finally(() => tree.close());
-  }
-
-  async #askForTrust(signal: AbortSignal): Promise<void> {
-    const { tree, session } = this.#current;
+  async function askForTrust(signal: AbortSignal): Promise<void> {
     const { untrusted } = tree;
     if (!untrusted) return;
-    const asked = askQuestion(session.asking(signal), trustQuestion(untrusted.items));
-    const answer = await asked.catch(() => undefined);
+    const answer = await session.ask(trustQuestion(untrusted.items), signal).catch(() => undefined);
     if (signal.aborted) return;
     tree.untrusted = undefined;
     if (answer?.id !== 'always') {
@@ -115,13 +67,41 @@ export class Seat {
       return;
     }
     untrusted.trust();
+    const { agent } = session;
     // Input gives a session its file, so it keeps its id in the new tree.
-    session.agent.inject(
-      reminder('acp', "The user has trusted this project's configuration, and it is loaded."),
-    );
-    await this.#leaveTree();
-    this.#current = await settle(this.#plant, { ...this.#opening, resume: session.agent.id, replays: false });
-    for (const [id, value] of session.chosen) this.session.set(id, value);
-    this.session.tellState();
+    agent.inject(reminder('acp', "The user has trusted this project's configuration, and it is loaded."));
+    await leaveTree();
+    ({ tree, session } = await settle(plant, { ...opening, resume: agent.id, replays: false }));
+    for (const [id, value] of chosen) session.set(id, value);
+    session.tellState();
   }
+
+  return {
+    session: () => session,
+    set(id: string, value: string): void {
+      session.set(id, value);
+      chosen.push([id, value]);
+    },
+    async prompt(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<StopReason> {
+      // An editor may send the next prompt on the heels of a cancellation.
+      while (turn?.stop.signal.aborted) await turn.done;
+      if (turn) throw new DshError('AGENT_BUSY', 'A prompt is still running. Wait for it, or cancel it.');
+      const stop = new AbortController();
+      const ended = AbortSignal.any([signal, stop.signal]);
+      const running = askForTrust(ended)
+        .then(() => session.prompt(blocks, ended))
+        .finally(() => (turn = undefined));
+      turn = { stop, done: running.catch(() => undefined) };
+      return running;
+    },
+    cancel(): void {
+      turn?.stop.abort();
+      session.conversation.cancel();
+    },
+    async close(): Promise<void> {
+      turn?.stop.abort();
+      await turn?.done;
+      await leaveTree();
+    },
+  };
 }

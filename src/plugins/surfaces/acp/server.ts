@@ -1,5 +1,6 @@
 // The connection to an editor, and the requests that are about no one tree.
 import { isAbsolute } from 'node:path';
+import { ReadableStream as NodeStream } from 'node:stream/web';
 import {
   agent,
   PROTOCOL_VERSION,
@@ -12,9 +13,10 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import type { SessionStore } from '../../../contracts/session-store.ts';
-import { codeOf, messageOf, UsageError } from '../../../util/errors.ts';
+import { codeOf, messageOf, orNothing, UsageError } from '../../../util/errors.ts';
 import { realFolder } from '../../../util/real-path.ts';
-import { Seat, type Place, type Plant } from './seat.ts';
+import { claimStdout, messagesIn, type ClaimedStdout } from '../../../util/stdio.ts';
+import { takeSeat, type EditorTree, type Place, type Seat } from './seat.ts';
 import type { Opening } from './session.ts';
 
 const PAGE_SIZE = 100;
@@ -49,40 +51,30 @@ function pageOf(store: SessionStore, all: boolean, cursor: string): ListSessions
   if (!/^\d+$/.test(cursor)) throw new UsageError('BAD_CURSOR', `"${cursor}" is not a cursor that dsh gave.`);
   const [stored, end] = [store.list({ all }), Number(cursor) + PAGE_SIZE];
   const sessions = stored.slice(Number(cursor), end).flatMap(({ id, title, updatedAt }) => {
-    try {
-      return {
-        sessionId: id,
-        cwd: store.summarize(id).cwd,
-        title,
-        updatedAt: new Date(updatedAt).toISOString(),
-      };
-    } catch {
-      // A log without a header cannot be loaded. "dsh sessions list" still shows it.
-      return [];
-    }
+    const cwd = orNothing(() => store.summarize(id).cwd);
+    // A log without a header cannot be loaded. "dsh sessions list" still shows it.
+    return cwd ? { sessionId: id, cwd, title, updatedAt: new Date(updatedAt).toISOString() } : [];
   });
   return { sessions, nextCursor: end < stored.length ? String(end) : undefined };
 }
 
-export interface Service {
+/** The SDK's own `ndJsonStream` hangs up on a line that is too long, so one large picture would end all sessions. */
+const streamOver = (stdout: ClaimedStdout): Stream => ({
+  writable: new WritableStream({ write: (message) => stdout.send(message) }),
+  readable: NodeStream.from(messagesIn(process.stdin, stdout)) as unknown as Stream['readable'],
+});
+
+interface Service {
   version: string;
   /** Where requests that name no folder are served from. */
-  cwd: string;
-  plant: Plant;
-  stream: Stream;
-  isBehind: Opening['isBehind'];
+  ownFolder: string;
+  plant: (place: Place) => Promise<EditorTree>;
   signal: AbortSignal;
 }
 
 /** Resolves when the editor has gone or `signal` has aborted, and every session has ended. */
-export async function serve({
-  version,
-  cwd: ownFolder,
-  plant,
-  stream,
-  isBehind,
-  signal,
-}: Service): Promise<void> {
+export async function serve({ version, ownFolder, plant, signal }: Service): Promise<void> {
+  const stdout = claimStdout();
   const seats = new Map<string, Seat>();
   const unanswered = new Set<Promise<unknown>>();
   const app = agent({ name: 'dsh' });
@@ -121,17 +113,16 @@ export async function serve({
     await seat?.close();
   }
 
-  async function open(place: Place, opening: Omit<Opening, 'capabilities' | 'isBehind'>) {
+  async function open(place: Place, opening: Omit<Opening, 'capabilities'>) {
     const { resume = '' } = opening;
     // One that is open in another folder stays so, and this request is refused.
-    if (seats.get(resume)?.session.agent.ctx.get('host')?.workspace === realFolder(place.cwd))
-      await close(resume);
-    const seat = await Seat.take(() => plantIn(place), { ...opening, capabilities, isBehind });
-    const { session } = seat;
+    if (seats.get(resume)?.session().agent.ctx.host.workspace === realFolder(place.cwd)) await close(resume);
+    const seat = await takeSeat(() => plantIn(place), { ...opening, capabilities });
+    const session = seat.session();
     seats.set(session.agent.id, seat);
     // By then the response has been sent.
     setImmediate(() => session.announce());
-    return { sessionId: session.agent.id, ...session.state() };
+    return session;
   }
 
   async function withStore<T>(cwd: string, use: (store: SessionStore) => T): Promise<T | undefined> {
@@ -155,12 +146,15 @@ export async function serve({
   });
   // Every new session reads the keys afresh.
   on('authenticate', () => ({}));
-  on('session/new', ({ client, params }) => open(params, { client, mcpServers: params.mcpServers }));
-  on('session/load', ({ client, params }) =>
-    open(params, { client, mcpServers: params.mcpServers, resume: params.sessionId, replays: true }),
+  on('session/new', async ({ client, params }) => {
+    const session = await open(params, { client, mcpServers: params.mcpServers });
+    return { sessionId: session.agent.id, ...session.state() };
+  });
+  on('session/load', async ({ client, params: { sessionId: resume, mcpServers, ...place } }) =>
+    (await open(place, { client, mcpServers, resume, replays: true })).state(),
   );
-  on('session/resume', ({ client, params }) =>
-    open(params, { client, mcpServers: params.mcpServers ?? [], resume: params.sessionId }),
+  on('session/resume', async ({ client, params: { sessionId: resume, mcpServers = [], ...place } }) =>
+    (await open(place, { client, mcpServers, resume })).state(),
   );
   on('session/list', async ({ params: { cwd, cursor } }) => {
     const page = await withStore(cwd ?? ownFolder, (store) => pageOf(store, !cwd, cursor ?? '0'));
@@ -171,21 +165,22 @@ export async function serve({
     await close(sessionId);
     await withStore(ownFolder, (store) => store.delete(sessionId));
   });
-  on('session/set_mode', ({ params }) => seatOf(params.sessionId).session.set('mode', params.modeId));
+  on('session/set_mode', ({ params }) => seatOf(params.sessionId).set('mode', params.modeId));
   on('session/set_config_option', ({ params: { sessionId, configId, value } }) => {
-    const { session } = seatOf(sessionId);
-    session.set(configId, String(value));
-    return { configOptions: session.state().configOptions ?? [] };
+    const seat = seatOf(sessionId);
+    seat.set(configId, String(value));
+    return { configOptions: seat.session().state().configOptions };
   });
   on('session/prompt', async ({ params, signal: withdrawn }) => ({
     stopReason: await seatOf(params.sessionId).prompt(params.prompt, withdrawn),
   }));
   app.onNotification('session/cancel', ({ params }) => seats.get(params.sessionId)?.cancel());
 
-  const connection = app.connect(stream);
-  signal.addEventListener('abort', () => connection.close());
+  const connection = app.connect(streamOver(stdout));
+  for (const each of [signal, stdout.closed]) each.addEventListener('abort', () => connection.close());
   await connection.closed;
   // A session that is still opening gets its seat first.
   await Promise.allSettled(unanswered);
   await Promise.all([...seats.keys()].map(close));
+  await stdout.flush();
 }

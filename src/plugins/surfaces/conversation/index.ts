@@ -1,10 +1,9 @@
 // What the editor and SDK surfaces share: a session that a program prompts, and whose questions it answers.
-import type { Conversation, Counterpart } from '../../../contracts/conversation.ts';
-import type { LogEvent, Session } from '../../../contracts/session.ts';
+import type { Counterpart } from '../../../contracts/conversation.ts';
 import { definePlugin, type Context } from '../../../kernel/index.ts';
 import { DshError, UsageError } from '../../../util/errors.ts';
 import { realFolder } from '../../../util/real-path.ts';
-import { DrivenConversation } from './conversation.ts';
+import { converse } from './conversation.ts';
 import { Relay } from './relay.ts';
 
 function storedHere({ sessionStore, host }: Context, name: string): string {
@@ -14,17 +13,12 @@ function storedHere({ sessionStore, host }: Context, name: string): string {
   throw new UsageError('OTHER_FOLDER', `Session ${id} belongs to ${folder}. Resume it with that as the cwd.`);
 }
 
-async function open(
-  ctx: Context,
-  relay: Relay,
-  counterpart: Counterpart,
-  resume?: string,
-): Promise<Conversation> {
+async function open(ctx: Context, relay: Relay, counterpart: Counterpart, resume?: string) {
   const sessionId = resume === undefined ? undefined : storedHere(ctx, resume);
   if (relay.counterpart) throw new DshError('SESSION_OPEN', 'A session is already open. Close it first.');
   relay.connect(counterpart);
   // Listening comes first, since starting a session logs events too.
-  const stopListening = ctx.on('session/event', ({ header }: Session, event: LogEvent) => {
+  const stopListening = ctx.on('session/event', ({ header }, event) => {
     const tell = async () => await counterpart.onEvent?.(event);
     if (!header.delegationDepth) tell().catch((error: unknown) => ctx.fiber.report(error));
   });
@@ -34,7 +28,7 @@ async function open(
   };
   try {
     const agent = await (sessionId ? ctx.agents.resume(sessionId) : ctx.agents.create());
-    return new DrivenConversation(ctx, agent, relay, release);
+    return converse(ctx, agent, relay, release);
   } catch (error) {
     await release();
     throw error;

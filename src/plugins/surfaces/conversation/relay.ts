@@ -52,13 +52,13 @@ export class Relay {
 
   connect(counterpart: Counterpart): void {
     this.counterpart = counterpart;
-    for (const notice of this.#unheard.splice(0)) this.#notify(notice);
+    for (const notice of this.#unheard.splice(0)) this.notify(notice);
   }
 
   interact(): Interact {
     const canAsk = () => Boolean(this.counterpart?.onApproval ?? this.counterpart?.onQuestion);
     return {
-      ...unattended((notice) => this.#notify(notice)),
+      ...unattended((notice) => this.notify(notice)),
       get canAsk() {
         return canAsk();
       },
@@ -79,7 +79,7 @@ export class Relay {
     };
   }
 
-  #notify(notice: Notice): void {
+  notify(notice: Notice): void {
     if (!this.counterpart) return void this.#unheard.push(notice);
     const tell = async () => await this.counterpart?.onNotice?.(notice);
     // This is where its failure would be reported.
@@ -92,10 +92,8 @@ export class Relay {
       return await abortable(this.#ask(question, signal), signal);
     } catch (error) {
       if (signal.reason !== undefined) return undefined;
-      this.#notify({
-        level: 'warning',
-        text: `"${question.title}" got no valid answer: ${messageOf(error)}`,
-      });
+      const text = `"${question.title}" got no valid answer: ${messageOf(error)}`;
+      this.notify({ level: 'warning', text });
       return undefined;
     }
   }

@@ -3,6 +3,7 @@ import type { Agent } from '../../../contracts/agent.ts';
 import type { Card } from '../../../contracts/card.ts';
 import { parseWithoutHelp } from '../../../contracts/commands.ts';
 import type { Failure } from '../../../contracts/llm.ts';
+import { isStored } from '../../../shared/resuming.ts';
 import { joinSections } from '../../../util/text.ts';
 import { cardText } from '../../../view/plain.ts';
 
@@ -22,5 +23,10 @@ export async function runCommand(
   await stop();
   const shown = joinSections(...cards.map(cardText));
   if (kind === 'success') return { shown: joinSections(shown, text) };
-  return { shown, error: { code: 'COMMAND_FAILED', message: text ?? `/${invocation.command.name} failed.` } };
+  const advice =
+    !isStored(agent.session) &&
+    agent.ctx.get('sessionStore')?.newest() &&
+    'This ran in a new session. To run it in the newest one, add -c.';
+  const message = [text ?? `/${invocation.command.name} failed.`, advice].filter(Boolean).join('\n');
+  return { shown, error: { code: 'COMMAND_FAILED', message } };
 }

@@ -5,22 +5,25 @@ import type { Agent } from '../../../contracts/agent.ts';
 import type { Card } from '../../../contracts/card.ts';
 import { unattended, type Interact, type Notice } from '../../../contracts/interact.ts';
 import { isBody } from '../../../contracts/pager.ts';
-import type { Demand } from '../../../contracts/structured-output.ts';
+import { demandOutput } from '../../../contracts/structured-output.ts';
 import type { Launch } from '../../../contracts/surface.ts';
 import { definePlugin, type Context } from '../../../kernel/index.ts';
-import { emptyResult, INTERRUPTED, watchRun } from '../../../shared/watch-run.ts';
-import { DshError, UsageError } from '../../../util/errors.ts';
+import { isStored, resumeCommand } from '../../../shared/resuming.ts';
+import { emptyResult, endedBy, INTERRUPTED, watchRun } from '../../../shared/watch-run.ts';
+import { DshError } from '../../../util/errors.ts';
 import { printError, printOutput } from '../../../util/output.ts';
 import { joinSections, plural } from '../../../util/text.ts';
-
-const notify = ({ level, text }: Notice) => printError(level === 'info' ? text : `${level}: ${text}`);
 
 interface Setup {
   /** Prints the whole run in place of the answer. */
   transcript: boolean;
   /** What commands have opened in the pager. */
   paged: Card[];
+  /** The one that is being run. */
+  command?: string;
 }
+
+const notify = ({ level, text }: Notice) => printError(level === 'info' ? text : `${level}: ${text}`);
 
 /** These matter even where no progress is shown. */
 function printWarnings(ctx: Context): void {
@@ -34,26 +37,23 @@ function printWarnings(ctx: Context): void {
   });
 }
 
-function demandOutput(ctx: Context, agent: Agent, schema: unknown): Promise<Demand> {
-  const structuredOutput = ctx.get('structuredOutput');
-  if (structuredOutput) return structuredOutput.demand(agent, schema);
-  throw new UsageError('NO_SERVICE', '--output-schema needs the row "structured-output", which is disabled.');
-}
-
 function submit(agent: Agent, prompt: string): void {
   const waiting = agent.inbox['next-turn'].length;
-  if (waiting > 0) printError(`Left waiting: ${plural(waiting, 'queued message')}. "dsh -c" shows them.`);
+  if (waiting > 0)
+    printError(`Left waiting: ${plural(waiting, 'queued message')}. "${resumeCommand(agent)}" shows them.`);
   agent.followup(prompt, { alone: true });
 }
 
-async function run(ctx: Context, launch: Launch, { transcript, paged }: Setup): Promise<number> {
+async function run(ctx: Context, launch: Launch, setup: Setup): Promise<number> {
+  const { transcript, paged } = setup;
   const { prompt, command, sessionId, notices, output } = launch;
   const { format = 'text', schema } = output ?? {};
+  setup.command = command;
   notices.forEach(notify);
   const stream = format === 'stream-json' ? (await import('./stream.ts')).streamEvents(ctx) : undefined;
   const signal = stream ? AbortSignal.any([launch.signal, stream.closed]) : launch.signal;
   const agent = await (sessionId ? ctx.agents.resume(sessionId) : ctx.agents.create());
-  stream?.follow(agent.session);
+  stream?.follow(agent);
   const watch = watchRun(agent, ctx);
   const showsProgress = transcript || (!stream && isatty(2));
   const progress = showsProgress && (await import('./progress.ts')).showProgress(ctx, agent, transcript);
@@ -67,7 +67,7 @@ async function run(ctx: Context, launch: Launch, { transcript, paged }: Setup): 
   });
   // What a resume sets going comes first, so that the answer is the one to the prompt.
   await agent.settled();
-  const demand = schema === undefined ? undefined : await demandOutput(ctx, agent, schema);
+  const demand = await demandOutput(agent, schema);
   signal.throwIfAborted();
 
   ctx.get('mentions')?.ignore(launch.foreignMentions ?? []);
@@ -79,16 +79,15 @@ async function run(ctx: Context, launch: Launch, { transcript, paged }: Setup): 
   const result = { ...(await watch.result()), output: demand?.value() };
   if (outcome) {
     result.text = joinSections(outcome.shown, result.text);
-    if (outcome.error && !result.error) Object.assign(result, { status: 'failed', error: outcome.error });
+    if (outcome.error && !result.error) Object.assign(result, endedBy(outcome.error));
   }
   if (interruption.cutWork || (signal.aborted && result.status === 'failed'))
     Object.assign(result, INTERRUPTED);
   if (demand && !result.error && result.output === undefined) {
     const message = 'The command ran no turn, so there is no answer for --output-schema.';
-    Object.assign(result, { status: 'failed', error: { code: 'NO_STRUCTURED_OUTPUT', message } });
+    Object.assign(result, endedBy({ code: 'NO_STRUCTURED_OUTPUT', message }));
   }
-  // An empty session leaves no file, so its id would lead nowhere.
-  if (agent.session.length === 0) result.sessionId = null;
+  if (!isStored(agent.session)) result.sessionId = null;
   output?.report(result);
 
   const answer = demand ? JSON.stringify(result.output) : result.text;
@@ -109,17 +108,23 @@ export default definePlugin({
   name: 'headless',
   Config: v.strictObject({ transcript: v.optional(v.boolean(), false) }),
   apply(ctx, { transcript }) {
-    const paged: Card[] = [];
+    const setup: Setup = { transcript, paged: [] };
+    const interact = unattended((notice) => {
+      // A resumed session may advise the very command that it was resumed for.
+      const isNeedless =
+        notice.level === 'info' && setup.command && notice.text.includes(`${setup.command} `);
+      if (!isNeedless) notify(notice);
+    });
     const pager: Interact['pager'] = (subject, body) => {
-      if (isBody(body)) paged.push({ subject, body });
+      if (isBody(body)) setup.paged.push({ subject, body });
       return Promise.resolve();
     };
     // `interact` comes first and needs nothing, so that plugins find it while they load.
-    ctx.provide('interact', { ...unattended(notify), pager });
+    ctx.provide('interact', { ...interact, pager });
     ctx.plugin({
       name: 'headless-run',
       inject: ['agents', 'sessions'],
-      apply: (own) => own.provide('surface', { run: (launch) => run(own, launch, { transcript, paged }) }),
+      apply: (own) => own.provide('surface', { run: (launch) => run(own, launch, setup) }),
     });
   },
 });

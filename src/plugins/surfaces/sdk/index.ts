@@ -1,5 +1,6 @@
 // `dsh --profile sdk`: the SDK as JSON-RPC 2.0 on stdio, for programs in any language.
 import { definePlugin } from '../../../kernel/index.ts';
+import { keepPace } from '../../../shared/pace.ts';
 import { UsageError } from '../../../util/errors.ts';
 import { methodsFor } from './methods.ts';
 import { Peer } from './peer.ts';
@@ -15,6 +16,7 @@ export default definePlugin({
             'USAGE',
             'The sdk profile takes its prompts and sessions as JSON-RPC on stdin.',
           );
+        keepPace(ctx);
         const peer = new Peer();
         const { methods, close } = methodsFor(ctx, peer, sessionId);
         for (const notice of notices) peer.notify('notice', notice);

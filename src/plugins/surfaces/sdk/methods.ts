@@ -4,10 +4,11 @@ import type { Conversation, Counterpart, Decision } from '../../../contracts/con
 import type { Answer } from '../../../contracts/interact.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
+import { takingTurns } from '../../../util/in-turn.ts';
 import { isRecord, type JsonObject } from '../../../util/json.ts';
 import { validate } from '../../../util/schema.ts';
 import { MAX_MESSAGE_BYTES } from '../../../util/stdio.ts';
-import type { Methods, Peer } from './peer.ts';
+import type { Peer } from './peer.ts';
 
 const PROTOCOL_VERSION = 1;
 
@@ -87,25 +88,20 @@ async function start(ctx: Context, peer: Peer, params: StartParams): Promise<Con
 }
 
 /** `chosen` is the session that the command line named, which the first start resumes. */
-export function methodsFor(
-  ctx: Context,
-  peer: Peer,
-  chosen?: string,
-): { methods: Methods; close: () => Promise<void> } {
-  /** Requests wait here while a session opens or closes, so a client may send several at once. */
-  let session = Promise.resolve<Conversation | undefined>(undefined);
-  const withSession = async <T>(use: (conversation: Conversation) => T) => {
-    const conversation = await session;
-    if (!conversation) throw new DshError('NO_SESSION', 'No session is open. Call session/start first.');
-    return use(conversation);
-  };
-  function change<T extends Conversation | undefined>(step: (open?: Conversation) => Promise<T>): Promise<T> {
-    const before = session;
-    const changed = before.then(step);
-    session = changed.catch(() => before);
-    return changed;
+export function methodsFor(ctx: Context, peer: Peer, chosen?: string) {
+  /** Requests wait while a session opens or closes, so a client may send several at once. */
+  const inTurn = takingTurns();
+  let open: Conversation | undefined;
+  async function session(): Promise<Conversation> {
+    const conversation = await inTurn(() => Promise.resolve(open));
+    if (conversation) return conversation;
+    throw new DshError('NO_SESSION', 'No session is open. Call session/start first.');
   }
-  const close = () => change(async (open) => open?.close().then(() => undefined));
+  const close = () =>
+    inTurn(async () => {
+      await open?.close();
+      open = undefined;
+    });
   const { version, workspace } = ctx.host;
 
   const methods = {
@@ -116,15 +112,15 @@ export function methodsFor(
       maxMessageBytes: MAX_MESSAGE_BYTES,
     }),
     'session/start': method(Start, async (params) => {
-      const { agent } = await change(() => start(ctx, peer, { resume: chosen, ...params }));
+      const { agent } = await inTurn(
+        async () => (open = await start(ctx, peer, { resume: chosen, ...params })),
+      );
       chosen = undefined;
       return { sessionId: agent.id };
     }),
-    'session/prompt': method(Prompt, ({ text, ...options }) =>
-      withSession((open) => open.prompt(text, options)),
-    ),
-    'session/steer': method(Steer, ({ text }) => withSession((open) => open.steer(text))),
-    'session/cancel': method(Nothing, () => withSession((open) => open.cancel())),
+    'session/prompt': method(Prompt, async (options) => (await session()).prompt(options.text, options)),
+    'session/steer': method(Steer, async ({ text }) => (await session()).steer(text)),
+    'session/cancel': method(Nothing, async () => (await session()).cancel()),
     'session/close': method(Nothing, close),
   };
   return { methods, close };

@@ -29,20 +29,17 @@ export class Peer {
   }
 
   /** When `signal` aborts, it rejects, and the client is told that no answer is needed. */
-  request(method: string, params: object, signal: AbortSignal): Promise<unknown> {
+  async request(method: string, params: object, signal: AbortSignal): Promise<unknown> {
     const id = ++this.#lastId;
     const withdraw = () => {
       this.notify('withdrawn', { id });
       this.#client.receive(errorResponse(id, SERVER_ERROR, 'Interrupted.'));
     };
     signal.addEventListener('abort', withdraw);
-    return Promise.resolve(this.#client.requestAdvanced({ jsonrpc: '2.0', id, method, params })).then(
-      ({ result, error }) => {
-        signal.removeEventListener('abort', withdraw);
-        if (error) throw new Error(error.message);
-        return result as unknown;
-      },
-    );
+    const response = await this.#client.requestAdvanced({ jsonrpc: '2.0', id, method, params });
+    signal.removeEventListener('abort', withdraw);
+    if (response.error) throw new Error(response.error.message);
+    return response.result;
   }
 
   /** Resolves when the client has gone or `signal` has aborted, `close` has run, and every request has its answer. */

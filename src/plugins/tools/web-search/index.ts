@@ -16,6 +16,7 @@ function builtInEngines(ctx: Context, searxng?: string): SearchEngine[] {
   return [
     {
       host: () => ctx.llm.providers().find(({ name, keySource }) => name === 'deepseek' && keySource)?.host,
+      costUsd: 0.75 / 1000,
       search: async (...asked) => (await load()).askDeepSeek(ctx.llm, ...asked),
     },
     {
@@ -65,7 +66,7 @@ export default definePlugin({
         const preview = { kind: 'code' as const, text: queries.join('\n') };
         return { grants: [], target, url: `https://${target}/`, preview };
       },
-      execute: async ({ queries }, { signal }) => (await load()).searchAll(requireEngine(), queries, signal),
+      execute: async ({ queries }, run) => (await load()).searchAll(requireEngine(), queries, run),
       render: ({ text }) => text,
       presentCall: ({ queries }) => ({ verb: 'Search the web for', subject: quoted(queries) }),
       presentResult: ({ sources }) => ({

@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import type { Host } from '../../../contracts/host.ts';
 import type { Llm } from '../../../contracts/llm.ts';
+import type { ToolRun } from '../../../contracts/tools.ts';
 import type { SearchEngine, SearchHit } from '../../../contracts/web-search.ts';
 import { codeOf, DshError, messageOf } from '../../../util/errors.ts';
 import { proxiedFetch } from '../../../util/fetch.ts';
@@ -80,13 +81,19 @@ function entryOf({ url, title, snippet = '', date }: SearchHit): string {
 }
 
 /** The queries take turns, so that each has its best hits in the list. One that fails does not cost the others. */
-export async function searchAll(engine: SearchEngine, queries: readonly string[], signal: AbortSignal) {
+export async function searchAll(
+  engine: SearchEngine,
+  queries: readonly string[],
+  { agent, signal }: ToolRun,
+) {
   const distinct = [...new Set(queries)];
   const outcomes = await Promise.allSettled(
     distinct.map((query) => engine.search(query, MAX_SOURCES, signal)),
   );
   const lists = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value] : []));
   if (lists.length === 0) throw (outcomes[0] as PromiseRejectedResult).reason;
+  const costUsd = (engine.costUsd ?? 0) * lists.filter((hits) => hits.length > 0).length;
+  agent.ctx.emit('usage/elsewhere', { steps: 0, usage: { inputTokens: 0, outputTokens: 0, costUsd } });
 
   const ranked = lists.flatMap((hits) => [...hits.entries()]).sort(([a], [b]) => a - b);
   const byPage = new Map<string, SearchHit>();
