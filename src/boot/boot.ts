@@ -12,7 +12,7 @@ export interface BootOptions extends PlanOptions {
   /** Runs on the root context before any row is mounted. */
   prepare?: (root: Context) => void;
   /** Runs once the rows are mounted, here and in each tree beside this one, where its limits must hold too. */
-  furnish?: (root: Context) => Promise<void>;
+  furnish?: (root: Context) => Promise<void> | void;
 }
 
 export interface Booted {

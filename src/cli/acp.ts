@@ -15,7 +15,7 @@ async function plant(options: BootOptions, living: Set<Booted>): Promise<EditorT
   let skipped: readonly TrustItem[] = [];
   const booted = await boot({
     ...options,
-    furnish: (root) => Promise.resolve(keepPace(root)),
+    furnish: keepPace,
     askTrust(items) {
       skipped = items;
       return Promise.resolve(false);
