@@ -12,7 +12,7 @@ export function withholdFromSubagents(ctx: Context, tools: readonly { name: stri
 }
 
 /** Gives each agent one helper, made on first use. It attaches until the agent or the plugin ends. */
-export function perAgent<Helper extends { attach(): (() => unknown)[] }>(
+export function attachedPerAgent<Helper extends { attach(): (() => unknown)[] }>(
   ctx: Context,
   make: (agent: Agent) => Promise<Helper>,
 ): (agent: Agent) => Promise<Helper> {

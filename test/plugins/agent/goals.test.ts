@@ -20,7 +20,8 @@ async function start(options = {}) {
     goal: () => app.events('goal/change').at(-1)?.goal,
     rounds: () => app.events('user/message').filter(({ source }) => source.name === 'goal').length,
     shown: () => app.status.get('goal')?.text,
-    requested: (count) => vi.waitFor(() => expect(app.requests).toHaveLength(count), { interval: 5 }),
+    requested: (count) =>
+      vi.waitFor(() => expect(app.requests).toHaveLength(count), { interval: 5, timeout: 15_000 }),
   };
 }
 

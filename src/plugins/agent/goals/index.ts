@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
 import { definePlugin } from '../../../kernel/index.ts';
-import { perAgent, withholdFromSubagents } from '../../../shared/root-agents.ts';
+import { attachedPerAgent, withholdFromSubagents } from '../../../shared/root-agents.ts';
 import { goalFold, goalIn } from './state.ts';
 import { goalTools, Rounds } from './tools.ts';
 
@@ -12,7 +12,7 @@ export default definePlugin({
   Config: v.strictObject({ maxRounds: v.optional(Rounds, 256) }),
   apply(ctx, { maxRounds }) {
     const stateOf = ctx.sessions.fold(goalFold);
-    const keeperOf = perAgent(ctx, async (agent) => {
+    const keeperOf = attachedPerAgent(ctx, async (agent) => {
       const { GoalKeeper } = await import('./keeper.ts');
       return new GoalKeeper(ctx, agent, () => stateOf(agent.session), maxRounds);
     });

@@ -1,7 +1,7 @@
 // Schedules: reminders that wake the agent while its session is open.
 import * as v from 'valibot';
 import { definePlugin } from '../../../kernel/index.ts';
-import { perAgent, withholdFromSubagents } from '../../../shared/root-agents.ts';
+import { attachedPerAgent, withholdFromSubagents } from '../../../shared/root-agents.ts';
 import { scheduleFold } from './state.ts';
 import { scheduleTools } from './tools.ts';
 
@@ -14,7 +14,7 @@ export default definePlugin({
   }),
   apply(ctx, { oneShot }) {
     const stateOf = ctx.sessions.fold(scheduleFold);
-    const keeperOf = perAgent(ctx, async (agent) => {
+    const keeperOf = attachedPerAgent(ctx, async (agent) => {
       const { keepSchedule } = await import('./keeper.ts');
       return keepSchedule(ctx, agent, () => stateOf(agent.session), oneShot);
     });
