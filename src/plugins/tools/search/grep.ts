@@ -23,7 +23,9 @@ interface Match {
 
 /** Reads ripgrep's `line:column:text`. */
 function excerptOf(record: string): Omit<Match, 'path'> {
-  const [, line = '', column = '', text = ''] = /^(\d+):(\d+):(.*?)\r?$/s.exec(record) ?? [];
+  const [prefix = '', line = '', column = ''] = /^(\d+):(\d+):/.exec(record) ?? [];
+  // A minified line is long, and nothing further from the match can be shown.
+  const text = record.slice(prefix.length, prefix.length + Number(column) + LINE_BYTES).replace(/\r$/, '');
   if (Buffer.byteLength(text) <= LINE_BYTES) return { line: Number(line), text };
   const bytes = Buffer.from(text);
   // The column counts the file's bytes, and one that is not UTF-8 has become three.
