@@ -1,5 +1,5 @@
 // Git in the sandbox either does its whole job or says what it needs, and never records what is not so.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { makePlace, writeFiles } from '../../support/folders.ts';
@@ -133,4 +133,17 @@ test('the credentials and histories of common tools are hidden', async () => {
   ];
   const app = await bootShell({ homeFiles: Object.fromEntries(names.map((name) => [name, 'canary'])) });
   expect(await app.sh('cd; grep -rl canary .')).toBe('./notes\n');
+});
+
+test.each([
+  ['an absolute path', (text) => text],
+  ['CRLF', (text) => text.replace('\n', '\r\n')],
+  ['a relative path', (text) => text.replace(/ \/.*\/project/, ' ../project')],
+])('git add works in a linked worktree with spaces in its name, whose .git has %s', async (_, rewrite) => {
+  const place = makePlace({ git: true, parent: '/var/tmp' });
+  const workspace = join(place.root, 'w t 日本');
+  place.git('worktree', 'add', '-qb', 'topic', workspace);
+  writeFiles(workspace, { '.git': rewrite(readFileSync(join(workspace, '.git'), 'utf8')), f: '' });
+  const app = await bootShell({ place: { ...place, workspace } });
+  expect(await app.sh('git add f && git status -s')).toBe('A  f\n');
 });
