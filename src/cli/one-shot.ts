@@ -36,6 +36,8 @@ export async function oneShotRequest(typed: string, options: SharedOptions): Pro
   const task = [typed.trim(), piped].filter((part) => part.trim()).join('\n\n');
   if (!task)
     throw new UsageError('NO_TASK', 'There is no task. Give one, as in: dsh -p "explain this project"');
+  // Stdout is for the answer, whatever a plugin logs.
+  for (const name of ['log', 'info', 'debug'] as const) console[name] = console.error;
   const output = { format, schema, report: (result: RunResult) => void (reported.result = result) };
   // Piped text is data, so it never names a command, and beside a task it mentions no file.
   const own = mentionsIn(typed);

@@ -44,8 +44,9 @@ export function refuse(message: string): never {
 }
 
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
-// A folder that the user types starts where they stand, whatever --cwd says.
-const collectPath = (value: string, earlier?: string[]) => collect(expandPath(value, '.'), earlier);
+/** It starts where the user stands, whatever --cwd says. A shell leaves the `~` in `--cwd=~/shop` as it is. */
+const path = (value: string) => expandPath(value, '.');
+const collectPath = (value: string, earlier?: string[]) => collect(path(value), earlier);
 
 export const wholeNumber = (least: number) => (text: string) => {
   if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
@@ -69,17 +70,17 @@ export function addSharedOptions(program: Command): void {
     .option('--deny <rule>', 'refuse, as in "bash(git push *)"; repeatable, and wins over --allow', collect)
     .option('--append-system-prompt <text>', 'extra instructions for this run')
     .addOption(new Option('--output-format <format>', 'what -p prints').choices(OUTPUT_FORMATS))
-    .option('--output-schema <file>', 'a JSON Schema that the answer of -p must fit')
+    .option('--output-schema <file>', 'a JSON Schema that the answer of -p must fit', path)
     .option('--max-steps <n>', 'stop after this many model requests', wholeNumber(1))
     .option('--max-cost <usd>', 'stop once this many dollars are spent', amount('0.50'))
     .option('--max-time <seconds>', 'stop after working this long', amount('600'))
     .option('--trust', "load this folder's config and plugins for this run")
-    .option('-C, --cwd <dir>', 'work in this folder')
+    .option('-C, --cwd <dir>', 'work in this folder', path)
     .option('--add-dir <dir>', 'let the agent write in this folder too; repeatable', collectPath)
     .option('--worktree [name]', 'work in a git worktree, on the branch dsh/NAME')
     .option('--profile <name>', 'start from this profile')
     .option('--agent <name>', 'the agent preset of a new session: standard (default), minimal or your own')
-    .option('--patch <file>', 'apply a config file on top; repeatable', collect)
+    .option('--patch <file>', 'apply a config file on top; repeatable', collectPath)
     .option('--dump-config', 'print the plugin rows that would be mounted, and exit')
     .option('--screen-reader', 'only add to the screen, and use words for symbols')
     // The question about trust comes before any setting is read, and honours the variable.

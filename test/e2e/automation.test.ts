@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { startDsh } from '../support/command.ts';
+import { runDsh, startDsh } from '../support/command.ts';
 import { makePlace } from '../support/folders.ts';
 import { serveModel } from '../support/model-server.ts';
 import { calls, callsAll, says } from '../support/script.ts';
@@ -205,4 +205,32 @@ test.each([
   const { child, done } = startDsh(makePlace(), line.split(' '));
   child[stream].destroy();
   expect(await done).toMatchObject({ code, stdout: '', stderr: '' });
+});
+
+test('what a plugin logs stays out of the result, and a ~ after = is the home folder', async () => {
+  const place = makePlace({
+    homeFiles: {
+      'shop/a.txt': '',
+      'schema.json': '\ufeff{ "type": "integer" }\r\n',
+      'patch.yml': 'plugins: [{ id: noisy, name: ./noisy.js }]',
+      'noisy.js': `console.log('loading'); export default (ctx) => ctx.on('agent/phase', () => console.info('busy'));`,
+    },
+  });
+  const model = await serveModel([calls('structured_output', { value: 7 })]);
+  const args = ['-p', 'x', '--cwd=~/shop', '--patch=~/patch.yml', '--output-schema=~/schema.json'];
+  expect(await runDsh(place, args, model)).toMatchObject({
+    code: 0,
+    stdout: '7\n',
+    stderr: expect.stringMatching(/^loading\nbusy\n/),
+  });
+});
+
+test('piped UTF-16 is read, even if its byte order mark comes in two pieces', async () => {
+  const { start, requests } = await setUp();
+  const bytes = Buffer.from('\ufeffété 中\r\n', 'utf16le');
+  const { child, done } = start(['-p'], { stdin: 'open' });
+  child.stdin.write(bytes.subarray(0, 1));
+  await sleep(500);
+  child.stdin.end(bytes.subarray(1));
+  expect([(await done).code, requests[0].messages.at(-1).content]).toEqual([0, 'été 中']);
 });

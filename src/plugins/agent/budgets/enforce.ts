@@ -58,18 +58,16 @@ function requirePrices(ctx: Context): void {
 }
 
 export function enforce(ctx: Context, { maxSteps = Infinity, maxCost = Infinity, maxTime }: Limits): void {
-  const used = { steps: 0, cost: 0, hasUncounted: false, hasUnpriced: false, isTimeUp: false };
+  const used = { steps: 0, cost: 0, isTimeUp: false };
+  /** Why the cost so far is not known. */
+  let gap: string | undefined;
 
   function shortage(): string | undefined {
     if (used.isTimeUp) return `The time budget of ${maxTime}s has run out.`;
     if (used.steps >= maxSteps) return `The budget of ${plural(maxSteps, 'step')} has run out.`;
     if (used.cost >= maxCost)
       return `The budget of $${maxCost} has run out, at $${Number(used.cost.toPrecision(3))}.`;
-    if (used.hasUncounted && maxCost < Infinity)
-      return 'A reply came without a count of its tokens, so the cost budget cannot be kept.';
-    if (used.hasUnpriced && maxCost < Infinity)
-      return 'A subagent did not report what it cost, so the cost budget cannot be kept.';
-    return undefined;
+    return gap && maxCost < Infinity ? `${gap}, so the cost budget cannot be kept.` : undefined;
   }
 
   function stopIfShort(agent: Agent): void {
@@ -89,7 +87,7 @@ export function enforce(ctx: Context, { maxSteps = Infinity, maxCost = Infinity,
   function count({ usage, isWhole }: Reading): void {
     used.cost += usage?.costUsd ?? 0;
     if (!isWhole) used.steps--;
-    else if (usage?.costUsd === undefined) used.hasUncounted = true;
+    else if (usage?.costUsd === undefined) gap = 'A reply came without a count of its tokens';
   }
 
   if (maxCost < Infinity) requirePrices(ctx);
@@ -108,7 +106,7 @@ export function enforce(ctx: Context, { maxSteps = Infinity, maxCost = Infinity,
     if (usage === UNCOUNTED && steps === 0 && shortage()) return;
     used.steps += steps;
     used.cost += usage?.costUsd ?? 0;
-    if (usage && usage.costUsd === undefined) used.hasUnpriced = true;
+    if (usage && usage.costUsd === undefined) gap ??= 'A subagent did not report what it cost';
     // Any other agent finishes its calls, and stops before its next request.
     for (const agent of ctx.agents.list()) if (hasSubagents(ctx, agent)) stopIfShort(agent);
   });
