@@ -29,10 +29,10 @@ export const hintLine = (text: string, indent = ''): Printout => ({
   render: ({ theme, columns }) => [theme.muted(clip(indent + own(oneLine(text)), columns))],
 });
 
-export const farewell = (view: View, ms: number, sessionId?: string): Printout => ({
+export const farewell = (view: View, ms: number, command?: string): Printout => ({
   kind: 'printout',
   render: ({ theme, columns }) => [
     ...wrapWords(theme.muted(recap(view, ms, own)), columns),
-    ...(sessionId ? [`${theme.muted(own('Continue with:'))} dsh resume ${sessionId}`] : []),
+    ...(command ? [`${theme.muted(own('Continue with:'))} ${command}`] : []),
   ],
 });

@@ -6,6 +6,7 @@ import type { Launch, Move } from '../../../contracts/surface.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { alertFor, Attention } from '../../../ui/attention.ts';
 import { TerminalUi } from '../../../ui/terminal-ui.ts';
+import { resumeCommand } from '../../../shared/resuming.ts';
 import { codeOf, messageOf } from '../../../util/errors.ts';
 import { adoptManner, manner } from '../../../view/wording.ts';
 import { surfaceCommands } from './commands.ts';
@@ -125,7 +126,7 @@ export async function run(ctx: Context, desk: Desk, config: Config, launch: Laun
     conversation.interrupt();
     await Promise.race([conversation.idle(), sleep(WIND_DOWN_MS, undefined, { ref: false })]);
     if (agent && view?.title !== undefined)
-      desk.print(farewell(view, Date.now() - since, throwaway ? undefined : agent.id));
+      desk.print(farewell(view, Date.now() - since, throwaway ? undefined : resumeCommand(agent)));
     return move ?? 0;
   } finally {
     isEnding = true;
