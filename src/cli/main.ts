@@ -33,13 +33,16 @@ export function declareCommands(argv: string[]): { program: Command; perform: ()
   /** The help or the version, which Commander gives in pieces before it throws. */
   let answer = '';
 
-  function declare(command: Command, spec: CommandSpec): void {
+  function declare(command: Command, spec: CommandSpec, path: string): void {
     const { about, syntax, load, commands = {} } = spec;
     command.description(about).addHelpText('after', () => ['\nExamples:', ...examplesOf(spec)].join('\n  '));
+    command.showHelpAfterError(`Run "${path} --help" to see the options.`);
     syntax?.(command);
     if (load) command.action(() => void (work = () => act(command, load)));
-    for (const [usage, each] of Object.entries(commands))
-      declare(command.command(usage, { isDefault: each.isDefault }), each);
+    for (const [usage, each] of Object.entries(commands)) {
+      const sub = command.command(usage, { isDefault: each.isDefault });
+      declare(sub, each, `${path} ${sub.name()}`);
+    }
   }
 
   async function perform() {
@@ -56,10 +59,9 @@ export function declareCommands(argv: string[]): { program: Command; perform: ()
     .version(version)
     .exitOverride()
     .configureOutput({ writeOut: (text) => (answer += text), writeErr: (text) => printError(text.trimEnd()) })
-    .showHelpAfterError('Run "dsh --help" to see the options.')
     .configureHelp({ showGlobalOptions: true });
   addSharedOptions(program);
-  declare(program, { ...DSH, commands: commandsFor(argv) });
+  declare(program, { ...DSH, commands: commandsFor(argv) }, 'dsh');
   return { program, perform };
 }
 

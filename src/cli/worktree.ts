@@ -4,7 +4,7 @@ import type { BootOptions } from '../boot/boot.ts';
 import { recordOrigin } from '../boot/origin.ts';
 import { placeOf } from '../boot/plan.ts';
 import type { Context } from '../kernel/index.ts';
-import { isStored } from '../shared/resuming.ts';
+import { isStored, resumeCommand } from '../shared/resuming.ts';
 import { randomId } from '../util/ids.ts';
 import { printError } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
@@ -28,18 +28,21 @@ export async function launchInWorktree(
   const { branch, folder, workspace, lacksChanges } = worktree;
   const lack = lacksChanges ? ' It starts from the last commit, without your uncommitted changes.' : '';
   const text = `Working in ${displayPath(folder)}, on the branch ${branch}.${lack}`;
-  const run = { hasSession: false };
-  const prepare = (root: Context) =>
-    void root.on('agent/session-end', (agent) => void (run.hasSession ||= isStored(agent.session)));
+  const advice: { toGoOn?: string } = {};
+  function prepare(root: Context): void {
+    root.on('agent/session-end', (agent) => {
+      if (!agent.parent && isStored(agent.session)) advice.toGoOn = `To go on: ${resumeCommand(agent)}`;
+    });
+  }
   try {
     recordOrigin(checkout, workspace);
     const notices = [...(request.notices ?? []), { level: lacksChanges ? 'warning' : 'info', text } as const];
     return await launch({ ...options, cwd: workspace, prepare }, { ...request, notices });
   } finally {
     const kept = await worktree.close();
-    const again = `To go on: dsh ${run.hasSession ? '-c ' : ''}--worktree ${worktree.name}`;
-    if (kept) printError(`${kept}\n${again}`);
-    else if (run.hasSession)
-      printError(`Nothing changed, so the worktree ${worktree.name} was removed.\n${again}`);
+    // Without a session, a worktree that came and went is not worth a word, and -c would find nothing.
+    const removed = `Nothing changed, so the worktree ${worktree.name} was removed.`;
+    if (advice.toGoOn) printError(`${kept ?? removed}\n${advice.toGoOn}`);
+    else if (kept) printError(kept);
   }
 }

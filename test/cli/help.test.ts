@@ -46,3 +46,8 @@ test.each([
 test.each(['--help', '-h', '-ch'])('%s lists every command', async (flag) => {
   expect((await runDsh(makePlace(), [flag])).stdout).toMatch(/\n {2}resume [^]*\n {2}completion /);
 });
+
+test('a wrong option points to the help that lists the right ones', async () => {
+  const { stderr } = await runDsh(makePlace(), ['sessions', 'list', '--every']);
+  expect(stderr).toContain('Run "dsh sessions list --help"');
+});

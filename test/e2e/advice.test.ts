@@ -14,7 +14,7 @@ function advisedIn(stderr) {
   return execFileSync('sh', ['-c', script], { encoding: 'utf8' }).trim().split('\n');
 }
 
-test.each([[[]], [['-C', 'part']], [['--worktree', 'fix']]])(
+test.each([[[]], [['-C', 'part']], [['--worktree', 'fix']], [['--worktree', 'fix', '-C', 'part']]])(
   'after %j, the advice leads back to that session and not to the newest',
   async (where) => {
     const place = makePlace({ git: true, files: { 'part/a.txt': '' } });
@@ -40,7 +40,7 @@ test('-c in a worktree without a session is not advised again, and leaves no wor
   expect(existsSync(`${place.workspace}.worktrees`)).toBe(false);
   place.git('worktree', 'add', '--quiet', '-b', 'dsh/made', `${place.workspace}.worktrees/made`);
   const made = await runDsh(place, ['-c', '--worktree', 'made', '-p', 'x']);
-  expect(made.stderr).toMatch(/To go on: dsh --worktree made\n$/);
+  expect(made.stderr).toMatch(/no session yet.*\nThe work is on the branch dsh\/made.*\n$/);
 });
 
 test('"/goal resume" without a session asks for -c, and with one is not advised again', async () => {

@@ -418,7 +418,7 @@ test.each([
   expect(protocolProblems([message], new Map())).toEqual(problem ? [expect.stringMatching(problem)] : []);
 });
 
-test('an editor that does not read holds up the next step and a replay, and loses nothing', async () => {
+test('an editor that does not read holds up the next step, and loses nothing of a turn or a replay', async () => {
   const text = 'word '.repeat(100_000);
   const editor = await openEditor([calls('glob', { pattern: '*' }, { text }), says('Done.')]);
   const { sessionId, prompt } = await editor.session();
