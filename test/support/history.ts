@@ -4,7 +4,7 @@ import { boot, calls, says } from './app.ts';
 import { toolPlugin } from './tools.ts';
 
 /** A tool that shows the card that it is given. */
-export const showing = toolPlugin({ name: 'show', execute: () => 'Shown.', presentCall: ({ card }) => card });
+const showing = toolPlugin({ name: 'show', execute: () => 'Shown.', presentCall: ({ card }) => card });
 
 export const diffCard = (path, lines = ['-old', '+new']) => ({
   verb: 'Edited',
