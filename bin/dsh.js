@@ -8,4 +8,4 @@ if (major < 20 || (major === 20 && minor < 19)) {
   process.exit(2);
 }
 
-require('./load-bundle.js').loadMain().main(process.argv.slice(2));
+require('./load-bundle.js').runMain(process.argv.slice(2));

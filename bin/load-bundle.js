@@ -13,20 +13,26 @@ const cacheFolder = join(home, 'cache', 'code', `${process.version}-${process.ar
 const REFRESH_AFTER_SECONDS = 5 * process.uptime();
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
+// Each start pays for all that the main script's cache holds, so `-p` does not share it with the terminal.
+const isOneShot = process.argv.some((word) => word === '-p' || word === '--print');
+
 const scripts = new Map();
 // Many chunks import these, and nothing needs them before the first request or tool call.
 const onFirstUse = (id, module) => [id, new Proxy({}, { get: (_, name) => (module ??= require(id))[name] })];
-const modules = new Map([onFirstUse('node:child_process'), onFirstUse('node:http')]);
+const modules = new Map(
+  ['child_process', 'http', 'module', 'timers/promises'].map((id) => onFirstUse(`node:${id}`)),
+);
 let index;
 
 /** A script holds one or more chunks, and its name is the hash of its content. */
 function loadScript(name) {
   const filename = join(dist, name);
-  const cachedData = readCache(name);
+  const cache = isOneShot && name === index.files[index.main] ? `print-${name}` : name;
+  const cachedData = readCache(cache);
   const script = new Script(fs.readFileSync(filename, 'latin1'), { filename, cachedData });
   const cachedBytes = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
   const module = { exports: {} };
-  scripts.set(name, { script, cachedBytes, module });
+  scripts.set(name, { script, cache, cachedBytes, module });
   try {
     script.runInThisContext()(module, load, filename, (url) => import(url));
   } catch (error) {
@@ -56,18 +62,22 @@ function readCache(name) {
   }
 }
 
-function saveCaches() {
-  const refresh = process.uptime() > REFRESH_AFTER_SECONDS;
+/** Saves what a script has compiled so far, if that is new. Whatever it compiles afterwards is left out. */
+function saveCache(loaded) {
+  if (loaded.isSaved) return;
+  loaded.isSaved = true;
+  const data = loaded.script.createCachedData();
   try {
-    for (const [name, { script, cachedBytes }] of scripts) {
-      if (cachedBytes && !refresh) continue;
-      const data = script.createCachedData();
-      if (data.length > cachedBytes * 1.01) writeCache(name, data);
-    }
-    if (refresh) pruneCaches();
+    if (data.length > loaded.cachedBytes * 1.01) writeCache(loaded.cache, data);
   } catch {
     // A read-only or full home folder costs only speed.
   }
+}
+
+function saveCaches() {
+  const refresh = process.uptime() > REFRESH_AFTER_SECONDS;
+  for (const loaded of scripts.values()) if (refresh || !loaded.cachedBytes) saveCache(loaded);
+  if (refresh) pruneCaches();
 }
 
 function writeCache(name, data) {
@@ -78,9 +88,15 @@ function writeCache(name, data) {
 }
 
 function pruneCaches() {
-  for (const name of fs.readdirSync(cacheFolder)) {
-    const path = join(cacheFolder, name);
-    if (!scripts.has(name) && Date.now() - fs.statSync(path).mtimeMs > KEEP_MS) fs.rmSync(path);
+  const inUse = new Set(Object.values(index.files));
+  try {
+    for (const name of fs.readdirSync(cacheFolder)) {
+      const path = join(cacheFolder, name);
+      if (!inUse.has(name.replace('print-', '')) && Date.now() - fs.statSync(path).mtimeMs > KEEP_MS)
+        fs.rmSync(path);
+    }
+  } catch {
+    // There is no cache, or another process prunes it too.
   }
 }
 
@@ -93,10 +109,10 @@ function readIndex() {
   index ??= JSON.parse(fs.readFileSync(indexFile, 'utf8'));
 }
 
-exports.loadMain = () => {
+exports.runMain = (argv) => {
   readIndex();
   process.once('exit', saveCaches);
-  return loadChunk(index.main);
+  return loadChunk(index.main).main(argv, () => saveCache(scripts.get(index.files[index.main])));
 };
 
 /** For a program that imports dsh, which writes no cache. */

@@ -1,4 +1,5 @@
-// Compiles presets/ and the list of built-in plugins into a module, so that start-up parses no YAML.
+// Compiles presets/ and the list of built-in plugins into a module, so that start-up parses no YAML. V8 reads
+// them sooner as JSON than as code.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parse } from 'yaml';
@@ -38,7 +39,7 @@ export function generateBuiltins() {
 ${imports.join('\n')}
 
 export const version: string = ${JSON.stringify(version)};
-export const presets: Record<string, Record<string, unknown>> = ${JSON.stringify(presets, null, 2)};
+export const presets: Record<string, Record<string, unknown>> = JSON.parse(${JSON.stringify(JSON.stringify(presets))});
 export const builtinPlugins: Record<string, () => unknown> = {
 ${loaders.join('\n')}
 };

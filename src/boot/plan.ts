@@ -96,9 +96,9 @@ export async function assemble(
   const { env, overrides = {}, debug = false } = options;
   const layers = [...below, ...(trusted?.layers ?? []), ...above];
   const rows = compose(layers);
-  const allRows = flatten(rows);
+  const rowsById = new Map(flatten(rows).map((row) => [row.id, row]));
   for (const [path, { row: id }] of sharedFiles) {
-    const reader = allRows.find((row) => row.id === id);
+    const reader = id && rowsById.get(id);
     if (reader) reader.trusted = [...(reader.trusted ?? []), trusted?.parts.get(path)];
   }
   const used = namesUsedIn(rows);
@@ -114,7 +114,7 @@ export async function assemble(
         ignored: !trusted?.variables.has(name),
       })),
       { value: homeVariables.get(name), file: homeFile },
-    ].flatMap(({ value, ...source }) => (value ? { value, ...source } : []));
+    ].filter((each): each is typeof each & Definition => Boolean(each.value));
   const workspace = realpathSync(options.cwd);
   const host: Host = {
     home: place.home,

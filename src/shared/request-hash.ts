@@ -1,11 +1,14 @@
 // The hashes of `request/sent`. They are part of the log format, so what they cover never changes.
 import { createHash, type Hash } from 'node:crypto';
-import type { ModelRequest } from '../contracts/llm.ts';
+import type { ModelRequest, RequestHeader } from '../contracts/llm.ts';
 import type { Message } from '../contracts/message.ts';
 import { sha256 } from '../util/hash.ts';
+import { memoized } from '../util/memo.ts';
 
 /** An adapter may rewrite the closing brackets and the last message from one request to the next. */
 const UNSETTLED_PARTS = 2;
+
+const jsonOf = memoized((header: RequestHeader) => JSON.stringify(header));
 
 const startsWith = <T>(list: readonly T[], prefix: readonly T[]): boolean =>
   prefix.every((item, index) => item === list[index]);
@@ -33,7 +36,7 @@ export class RequestHasher {
     const extend = (link: string, message: Message) => sha256(link + JSON.stringify(message));
     this.#link = messages.slice(known).reduce(extend, known > 0 ? this.#link : '');
     this.#messages = messages;
-    return sha256(this.#link + JSON.stringify(header));
+    return sha256(this.#link + jsonOf(header));
   }
 
   /** The SHA-256 of the parts, joined. */

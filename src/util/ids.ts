@@ -1,8 +1,8 @@
-import { randomBytes } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 
 // Crockford's base 32, which has no letters that are easily misread.
 const ALPHABET = '0123456789abcdefghjkmnpqrstvwxyz';
 
 /** A random id that is easy to type, and whose first few characters usually tell it from the rest. */
 export const randomId = (length = 12): string =>
-  randomBytes(length).reduce((id, byte) => id + ALPHABET.charAt(byte % ALPHABET.length), '');
+  Array.from({ length }, () => ALPHABET.charAt(randomInt(ALPHABET.length))).join('');

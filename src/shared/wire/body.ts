@@ -21,15 +21,15 @@ const LIST_END = Buffer.from(']}');
 const COMMA = 0x2c;
 const LARGEST_SLAB = 1 << 20;
 
-/** Encodes texts one after another into shared buffers, which spares measuring and allocating for each. */
+/** Encodes texts, less their last byte, end to end in shared buffers. That spares measuring and allocating for each. */
 function slabEncoder(): (text: string) => Buffer {
   let [slab, used] = [Buffer.alloc(0), 0];
   return (text) => {
     const most = 3 * text.length;
-    if (most > LARGEST_SLAB / 2) return Buffer.from(text);
+    if (most > LARGEST_SLAB / 2) return Buffer.from(text).subarray(0, -1);
     if (slab.length - used < most)
       [slab, used] = [Buffer.allocUnsafe(Math.min(LARGEST_SLAB, 2 * (slab.length + most))), 0];
-    return slab.subarray(used, (used += slab.write(text, used)));
+    return slab.subarray(used, (used += slab.write(text, used) - 1));
   };
 }
 
@@ -44,7 +44,7 @@ export function listWriter(head: object, itemsOf: (entry: Entry<Part>) => object
       const bytes = toBytes(JSON.stringify(itemsOf(entry)));
       const isFirst = parts.length === 1 && start.endsWith('[');
       bytes[0] = COMMA;
-      parts.push(bytes.subarray(isFirst ? 1 : 0, -1));
+      parts.push(isFirst ? bytes.subarray(1) : bytes);
     },
     body: () => [...parts, LIST_END],
   };

@@ -71,7 +71,10 @@ export default definePlugin({
       if (setbacks.get(agent)?.turn === turn || session.deriveMessages().length === 0) return;
       // `agent/request` is asked only for a request, so the first look goes by the chosen model and the last used.
       const tokens = measure(session, countOf(session)) + entering;
-      const models = [ctx.llm.pin(ctx.llm.select(session)).info, session.last('request/context')?.data];
+      const [chosen, used] = [ctx.llm.select(session), session.last('request/context')?.data];
+      // A local server may tell its window only once the first request has loaded the model.
+      const isKnown = here.step > 2 && chosen.provider === used?.provider && chosen.model === used.model;
+      const models = isKnown ? [used] : [ctx.llm.pin(chosen).info, used];
       if (!models.some((model) => isFull(agent, tokens, model?.contextWindow))) return;
       const job = await jobFor(here);
       if (!isFull(agent, tokens, job.window)) return;

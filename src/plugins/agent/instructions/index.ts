@@ -15,6 +15,19 @@ import { SOURCE, updateFor } from './update.ts';
 
 const PROJECT_NAMES = ['AGENTS.md', 'CLAUDE.md', 'AGENTS.local.md', 'CLAUDE.local.md'];
 
+function placesOf(home: string, workspace: string) {
+  const project = projectFolders(workspace);
+  const usersClaude = join(homedir(), '.claude');
+  return {
+    top: project[0] ?? workspace,
+    // From a subfolder, the agent can work in those beside it too.
+    root: settingsFolders(workspace).at(-1) ?? workspace,
+    project: project.flatMap((folder) => [folder, join(folder, '.claude')]),
+    usersClaude,
+    users: [usersClaude, join(homedir(), '.codex'), join(homedir(), '.agents'), home],
+  };
+}
+
 export default definePlugin({
   name: 'instructions',
   inject: ['host', 'sessions'],
@@ -32,30 +45,23 @@ export default definePlugin({
       },
     });
     const foldersReached = new WeakMap<Agent, Set<string>>();
-    let project: string[] | undefined;
-    let reach: string | undefined;
+    let places: ReturnType<typeof placesOf> | undefined;
 
     ctx.on('fs/observed', (agent, { path }) => {
-      foldersReached.set(agent, new Set([...(foldersReached.get(agent) ?? []), ...lineage(dirname(path))]));
+      const folders = lineage(dirname(path)).slice(1);
+      foldersReached.set(agent, new Set([...(foldersReached.get(agent) ?? []), ...folders]));
     });
 
     function filesFor(agent: Agent): Instructions[] {
-      const [top = workspace] = (project ??= projectFolders(workspace));
-      const usersClaude = join(homedir(), '.claude');
-      // From a subfolder, the agent can work in those beside it too.
-      const root = (reach ??= settingsFolders(workspace).at(-1) ?? workspace);
+      const { top, root, project, usersClaude, users } = (places ??= placesOf(home, workspace));
       const deeper = [...foldersTold(agent.session), ...(foldersReached.get(agent) ?? [])].filter((folder) =>
         isWithin(root, folder),
       );
-      const folders = new Set([
-        ...project.flatMap((folder) => [folder, join(folder, '.claude')]),
-        ...deeper.sort(),
-      ]);
+      const folders = new Set([...project, ...deeper.sort()]);
       // A project's file may import the user's own notes on it, as Claude Code advises.
       const mayLeadTo = (target: string) =>
         (isWithin(top, target) || (/\.md$/i.test(target) && isWithin(realPath(usersClaude), target))) &&
         ctx.get('sandbox')?.permits({ agent, grants: [] }, 'read', target) !== false;
-      const users = [usersClaude, join(homedir(), '.codex'), join(homedir(), '.agents'), home];
       for (const folder of users) folders.delete(folder);
       const own = users.flatMap((path) =>
         finder.find({

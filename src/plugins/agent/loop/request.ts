@@ -1,4 +1,5 @@
 // Builds a request from the log, records it there, and streams the reply into it.
+import memoizeOne from 'memoize-one';
 import type { StepContext } from '../../../contracts/agent.ts';
 import {
   ModelError,
@@ -17,12 +18,16 @@ import { Reply, type FinishedReply } from './reply.ts';
 const hasherOf = memoized(resumeHasher);
 const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 const jsonOf = memoized((spec: ToolSpec) => JSON.stringify(spec));
+const areSameTools = memoizeOne(
+  (a: readonly ToolSpec[], b: readonly ToolSpec[]) =>
+    a.length === b.length && a.every((spec, at) => jsonOf(spec) === jsonOf(b[at] ?? spec)),
+);
 
 /** The tools are most of a header, and each stays the same object. */
 const isSameHeader = (a: RequestHeader, b: RequestHeader) =>
   a.system === b.system &&
-  isSame({ ...a, system: '', tools: a.tools.length }, { ...b, system: '', tools: b.tools.length }) &&
-  a.tools.every((spec, at) => jsonOf(spec) === jsonOf(b.tools[at] ?? spec));
+  areSameTools(a.tools, b.tools) &&
+  isSame({ ...a, system: '', tools: [] }, { ...b, system: '', tools: [] });
 
 /** Gives the header as the log has it, which stays the same object until it changes. */
 function logHeader(session: Session, header: RequestHeader): RequestHeader {

@@ -1,7 +1,9 @@
 // Joins the system prompt from its sections, and tells the model of facts as they change.
-import type { Agent } from '../../../contracts/agent.ts';
+import memoizeOne from 'memoize-one';
+import type { ToolSpec } from '../../../contracts/llm.ts';
 import { reminder } from '../../../contracts/message.ts';
 import type { PromptFact, PromptSection, SystemPrompt } from '../../../contracts/system-prompt.ts';
+import type { Tool } from '../../../contracts/tools.ts';
 import { definePlugin, perCaller, ScopedRegistry, type Context } from '../../../kernel/index.ts';
 import { toldBy } from '../../../shared/told.ts';
 import { DshError } from '../../../util/errors.ts';
@@ -22,6 +24,29 @@ function fill({ name, text, literal }: PromptSection, variables: Map<string, str
   });
 }
 
+const guidanceOf = memoizeOne((tools: readonly Tool[], offered: readonly ToolSpec[]): PromptSection[] => {
+  const listed = new Set(offered.map(({ name }) => name));
+  return tools.flatMap(({ name, guidance }) =>
+    guidance && listed.has(name) ? [{ name, order: GUIDANCE_ORDER, text: guidance, literal: true }] : [],
+  );
+});
+
+const joined = memoizeOne(
+  (
+    sections: readonly PromptSection[],
+    guidance: PromptSection[],
+    model: string,
+    provider: string,
+    cwd: string,
+  ) => {
+    const all = [...sections, ...guidance].sort((a, b) => a.order - b.order);
+    const complete = all.findLast((section) => section.complete);
+    const variables = new Map(Object.entries({ model, provider, cwd }));
+    const texts = (complete ? [complete] : all).map((section) => fill(section, variables).trim());
+    return texts.filter(Boolean).join('\n\n').toWellFormed();
+  },
+);
+
 export default definePlugin({
   name: 'system-prompt',
   inject: ['host'],
@@ -29,22 +54,10 @@ export default definePlugin({
     const sections = new ScopedRegistry<PromptSection>('prompt section');
     const facts = new ScopedRegistry<PromptFact>('prompt fact');
 
-    function guidanceFor(agent: Agent): PromptSection[] {
-      const tools = agent.ctx.get('tools');
-      const listed = new Set(tools?.specs(agent).map(({ name }) => name));
-      return (tools?.list(agent) ?? []).flatMap(({ name, guidance }) =>
-        guidance && listed.has(name) ? [{ name, order: GUIDANCE_ORDER, text: guidance, literal: true }] : [],
-      );
-    }
-
     const assemble: SystemPrompt['assemble'] = (agent, { provider, model }) => {
-      const all = [...sections.list(agent.ctx.scope), ...guidanceFor(agent)].sort(
-        (a, b) => a.order - b.order,
-      );
-      const complete = all.findLast((section) => section.complete);
-      const variables = new Map(Object.entries({ model, provider, cwd: ctx.host.workspace }));
-      const texts = (complete ? [complete] : all).map((section) => fill(section, variables).trim());
-      return texts.filter(Boolean).join('\n\n').toWellFormed();
+      const tools = agent.ctx.get('tools');
+      const guidance = tools ? guidanceOf(tools.list(agent), tools.specs(agent)) : [];
+      return joined(sections.list(agent.ctx.scope), guidance, model, provider, ctx.host.workspace);
     };
 
     ctx.on('agent/pre-step', async ({ agent }, next) => {

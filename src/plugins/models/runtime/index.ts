@@ -42,7 +42,8 @@ export default definePlugin({
     const transport = new Transport(config, `dsh/${host.version}`);
     const providers = new Providers(ctx, transport);
     let usual: { model?: string; effort?: string } = config;
-    ctx.effect(() => () => transport.connections.close());
+    // A process that is about to exit need not wait for it.
+    ctx.effect(() => () => void setImmediate(() => void transport.connections.close()));
 
     const resolve = (name = usual.model): ModelChoice => ({
       ...chooseModel(name, providers),

@@ -16,17 +16,23 @@ const LARGE_READ = 16_384;
 export async function* paced(response: IncomingMessage): AsyncGenerator<string> {
   const startedAt = Date.now();
   let [reads, characters] = [0, 0];
+  // The stream's own iterator drops what came during a rest, if the server hangs up after its last event.
+  let wake: (() => void) | undefined;
+  const onChange = () => wake?.();
+  response.on('readable', onChange).on('error', onChange).on('close', onChange);
   try {
-    for await (const text of response.iterator({ destroyOnReturn: false }) as AsyncIterable<string>) {
+    for (let text; (text = response.read() as string | null) !== null || !response.destroyed;) {
+      if (text === null) {
+        await new Promise<void>((resolve) => (wake = resolve));
+        continue;
+      }
       yield text;
       const isFast = (characters += text.length) > FAST_CHARACTERS_PER_MS * (Date.now() - startedAt);
       const isDue = ++reads > UNPACED_READS && reads % READS_PER_REST === 0;
       if (isDue && isFast && text.length < LARGE_READ) await sleep(REST_MS);
     }
-  } catch (error) {
-    // A server may hang up right after its last event, and the iterator then drops what came during a rest.
-    const unread = response.read() as string | null;
-    if (unread) yield unread;
-    throw error;
+    if (response.errored) throw response.errored;
+  } finally {
+    response.off('readable', onChange);
   }
 }

@@ -1,4 +1,5 @@
 // Where a provider is reached, and with which key.
+import memoizeOne from 'memoize-one';
 import type { Credentials } from '../../../contracts/credentials.ts';
 import type { Host } from '../../../contracts/host.ts';
 import type { Provider } from '../../../contracts/llm.ts';
@@ -56,9 +57,11 @@ function parseLocal(text: string, usual = ''): URL | null {
 }
 
 /** `url` is absent if what was given is not one, and `source` is how the user changes it. */
-export function addressOf(provider: Provider, host: Host): { url?: URL; source: string } {
+export const addressOf = (provider: Provider, host: Host): { url?: URL; source: string } =>
+  parseAddress(provider, provider.baseUrlEnv && host.env(provider.baseUrlEnv)?.trim());
+
+const parseAddress = memoizeOne((provider: Provider, fromEnv?: string) => {
   const { name, baseUrl, baseUrlEnv, basePath, local } = provider;
-  const fromEnv = baseUrlEnv && host.env(baseUrlEnv)?.trim();
   const source = baseUrlEnv && (fromEnv || !baseUrl) ? baseUrlEnv : `providers.${name}.baseUrl`;
   // An adapter that needs no server, such as the scripted one, never uses the address.
   const text = fromEnv || (baseUrl ?? (baseUrlEnv ? '' : 'http://unused.invalid'));
@@ -69,7 +72,7 @@ export function addressOf(provider: Provider, host: Host): { url?: URL; source: 
   const path = url.pathname.replace(/\/+$/, '');
   url.pathname = basePath && !path.endsWith(basePath) ? path + basePath : path;
   return { url, source };
-}
+});
 
 /** Throws unless the provider has an address, and a key if it needs one. */
 export function serverOf(ctx: Context, provider: Provider, key = findKey(provider, ctx.credentials)): Server {
@@ -90,8 +93,8 @@ export function serverOf(ctx: Context, provider: Provider, key = findKey(provide
   return { provider, label, baseUrl: url, baseUrlSource: source, proxy, key, keyAdvice: advice };
 }
 
-export function urlUnder(base: URL, path: string): URL {
+export const urlUnder = memoizeOne((base: URL, path: string): URL => {
   const url = new URL(base);
   url.pathname = url.pathname.replace(/\/+$/, '') + path;
   return url;
-}
+});

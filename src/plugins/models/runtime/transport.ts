@@ -169,7 +169,7 @@ export class Transport {
       clearTimeout(silence);
       clearTimeout(stall);
       call.signal.removeEventListener('abort', onAbort);
-      if (response) release(response);
+      if (response) await release(response);
     }
   }
 }
@@ -178,6 +178,17 @@ export class Transport {
 function awaitedStep(socket: Socket | TLSSocket): string | undefined {
   if ('encrypted' in socket) return socket.getPeerFinished() ? undefined : 'secureConnect';
   return socket.connecting ? 'connect' : undefined;
+}
+
+/** Most parts of a long history lie side by side in memory, and each write costs more than its bytes. */
+function joinAdjacent(parts: readonly Buffer[]): Buffer[] {
+  const runs: { buffer: ArrayBufferLike; start: number; end: number }[] = [];
+  for (const { buffer, byteOffset: start, length } of parts) {
+    const last = runs.at(-1);
+    if (last?.buffer === buffer && last.end === start) last.end += length;
+    else runs.push({ buffer, start, end: start + length });
+  }
+  return runs.map(({ buffer, start, end }) => Buffer.from(buffer, start, end - start));
 }
 
 function responseTo(sent: ClientRequest, { body = [], signal }: Outgoing, connectMs: number) {
@@ -202,7 +213,7 @@ function responseTo(sent: ClientRequest, { body = [], signal }: Outgoing, connec
       else clearTimeout(timer);
     });
     sent.on('response', settle).on('response', resolve).on('error', fail).cork();
-    for (const part of body) sent.write(part);
+    for (const part of joinAdjacent(body)) sent.write(part);
     sent.end();
   });
 }
@@ -217,10 +228,17 @@ function rejectNonStream(server: Server, response: IncomingMessage, text: string
   throw new ModelError('INVALID_REQUEST', message);
 }
 
-/** Reads a response to its end, so that the connection serves the next step. One that goes on is closed. */
-function release(response: IncomingMessage): void {
+/**
+ * Reads a response to its end, so that the connection serves the next step, which may follow within the same tick.
+ * One that goes on is not waited for, and soon closed.
+ */
+async function release(response: IncomingMessage): Promise<void> {
   if (response.destroyed) return;
+  const closed = new Promise((resolve) => response.on('close', resolve).resume());
+  if (response.complete) {
+    await closed;
+    return;
+  }
   const timer = setTimeout(() => response.destroy(), 1000).unref();
-  response.on('error', () => undefined).on('close', () => clearTimeout(timer));
-  response.resume();
+  void closed.then(() => clearTimeout(timer));
 }

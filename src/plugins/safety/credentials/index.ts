@@ -43,8 +43,9 @@ export default definePlugin({
 
     /** With the keys that are outranked or untrusted. */
     function current(): Secrets {
-      const now = { at: performance.now(), variables: host.secretVariables.size };
-      if (now.at - gathered.at < GATHER_EVERY_MS && now.variables === gathered.variables) return secrets;
+      const now = { at: Date.now(), variables: host.secretVariables.size };
+      if (Math.abs(now.at - gathered.at) < GATHER_EVERY_MS && now.variables === gathered.variables)
+        return secrets;
       gathered = now;
       auth.keys.forEach(hide);
       for (const name of host.secretVariables) for (const { value } of host.definitions(name)) hide(value);

@@ -2,6 +2,7 @@
 import type { StreamRedactor } from '../../../contracts/credentials.ts';
 import { sha256 } from '../../../util/hash.ts';
 import { mapStrings } from '../../../util/json.ts';
+import { escapeRegExp } from '../../../util/text.ts';
 
 export const PLACEHOLDER = /\[redacted key [\da-f]{4}\]/g;
 
@@ -70,6 +71,17 @@ const BUCKETS = 4096;
 /** A hash that the last six letters decide. With it, a search costs the same for any number of secrets. */
 const roll = (hash: number, code: number) => ((hash << 2) ^ code) & (BUCKETS - 1);
 
+const SKIPPED = String.raw`[\0- >\\|\x7f-\uffff]*`;
+/** Past this, a pattern is slower than the hash, and for a shorter text it is not worth compiling. */
+const [MOST_FORMS_IN_PATTERN, SHORTEST_FOR_PATTERN] = [30, 2000];
+
+/** Matches wherever one of the forms may start, which rules most texts out at native speed. */
+function startOfAny(forms: ReadonlySet<string>): RegExp {
+  const gap = `${SKIPPED}(?:(?:${DECORATION.source})${SKIPPED})*`;
+  const startOf = (form: string) => Array.from(form.slice(0, SHORTEST), escapeRegExp).join(gap);
+  return new RegExp([...forms].map(startOf).join('|'));
+}
+
 const MOST_UNDECIDED_BYTES = 64 * 1024;
 
 /** A key that was replaced or removed may still be valid, so none is forgotten. */
@@ -77,10 +89,12 @@ export class Secrets {
   readonly #added = new Set<string>();
   readonly #forms = new Set<string>();
   readonly #byHash = new Array<string[] | undefined>(BUCKETS);
+  #start?: RegExp;
 
   add(secret: string): void {
     if (this.#added.has(secret)) return;
     this.#added.add(secret);
+    this.#start = undefined;
     for (const form of new Set(formsOf(secret.trim()))) {
       this.#forms.add(form);
       (this.#byHash[Buffer.from(form).reduce(roll, 0)] ??= []).push(form);
@@ -89,9 +103,13 @@ export class Secrets {
 
   redact<Data>(data: Data): Data {
     if (this.#forms.size === 0) return data;
-    return mapStrings(data, (text) =>
-      text.length < SHORTEST ? text : masked(text, this.#find(squeeze(text))),
-    );
+    return mapStrings(data, (text) => (this.#mayBeIn(text) ? masked(text, this.#find(squeeze(text))) : text));
+  }
+
+  #mayBeIn(text: string): boolean {
+    if (text.length < SHORTEST) return false;
+    if (text.length < SHORTEST_FOR_PATTERN || this.#forms.size > MOST_FORMS_IN_PATTERN) return true;
+    return (this.#start ??= startOfAny(this.#forms)).test(text);
   }
 
   /** What each placeholder stands for once this text is redacted. */

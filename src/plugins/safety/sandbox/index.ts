@@ -1,4 +1,5 @@
 // Decides what each caller may touch. Backends enforce that for commands, and the file tools ask here.
+import memoizeOne from 'memoize-one';
 import * as v from 'valibot';
 import { rootOf, type Agent } from '../../../contracts/agent.ts';
 import { settingsFolder, twinOf } from '../../../contracts/host.ts';
@@ -24,6 +25,9 @@ const USE_TMPDIR = ' On this system, use the folder in the variable TMPDIR in pl
 
 /** With the network off, these would take a minute to give up. */
 const NO_RETRIES = { npm_config_fetch_retries: '0', PIP_RETRIES: '0', CARGO_NET_RETRY: '0' };
+
+/** A file tool asks about one path several times in a row. */
+const lastRuleAt = memoizeOne(ruleAt);
 
 function addedFolder(path: string): string {
   const folder = realFolder(path);
@@ -54,7 +58,7 @@ export default definePlugin({
 
     function ruleFor(caller: Caller, path: string) {
       const rules = policies.known(caller)?.rules;
-      return rules && ruleAt(rules, path);
+      return rules && lastRuleAt(rules, path);
     }
 
     const permits: Sandbox['permits'] = (caller, access, path) => {

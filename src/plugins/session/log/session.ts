@@ -120,10 +120,7 @@ export class LiveSession implements Session {
   appendSoon<Type extends keyof LogEvents>(type: Type, make: () => LogEvents[Type]): void {
     this.#keepPromise();
     this.#promised = () => this.append(type, make());
-    setImmediate(() => {
-      this.#keepPromise();
-      this.#tryToWrite();
-    });
+    setImmediate(() => this.#keepPromise());
   }
 
   #keepPromise(): void {

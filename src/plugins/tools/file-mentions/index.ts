@@ -7,13 +7,15 @@ export default definePlugin({
   inject: ['host', 'mentions', 'fs', 'tools'],
   apply(ctx) {
     let finder: Promise<MentionSource['suggest']> | undefined;
-    const unloading = new AbortController();
-    ctx.effect(() => () => unloading.abort());
+    function openFinder() {
+      const unloading = new AbortController();
+      ctx.effect(() => () => unloading.abort());
+      return import('./finder.ts').then(({ fileFinder }) => fileFinder(ctx.host, unloading.signal));
+    }
     ctx.mentions.register({
       name: 'files',
       async suggest(query, limit, signal) {
-        finder ??= import('./finder.ts').then(({ fileFinder }) => fileFinder(ctx.host, unloading.signal));
-        return (await finder)(query, limit, signal);
+        return (await (finder ??= openFinder()))(query, limit, signal);
       },
       attach: async (text, agent, signal) => (await import('./attach.ts')).attach(ctx, text, agent, signal),
     });

@@ -1,7 +1,7 @@
 // A command in the background can swap a folder for a link between the policy's check and the use of a path.
 // On Linux the folder is therefore held open, checked where it really is, and used through its descriptor.
 import { closeSync, constants, existsSync, mkdirSync, openSync, readlinkSync } from 'node:fs';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 
 /** Opens a folder without the right to list it. Node does not export the flag. */
 const O_PATH = 0o10000000;
@@ -31,13 +31,12 @@ export function withPinned<T>(
   };
   try {
     let folder = hold(existing, FOLDER);
-    const rest = relative(existing, path);
-    if (join(readlinkSync(folder), rest) !== path) throw moved();
-    for (const name of rest.split(sep).slice(0, -1)) {
+    if (readlinkSync(folder) !== existing) throw moved();
+    for (const name of path.slice(existing.length).split(sep).filter(Boolean).slice(0, -1)) {
       mkdirSync(join(folder, name));
       folder = hold(join(folder, name), FOLDER | constants.O_NOFOLLOW);
     }
-    return use(join(folder, basename(path)));
+    return use(folder + sep + basename(path));
   } finally {
     for (const descriptor of held) closeSync(descriptor);
   }

@@ -1,28 +1,31 @@
 // Keeps grouped tools out of the request. The model hears of each group in a line, and reaches it through two tools.
 import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
-import type { ToolSpec } from '../../../contracts/llm.ts';
-import type { Tool, ToolCall, ToolGroup } from '../../../contracts/tools.ts';
+import type { Tool, ToolCall } from '../../../contracts/tools.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
-import { canonicalJson, isRecord, tryParseJson } from '../../../util/json.ts';
+import { isRecord, tryParseJson } from '../../../util/json.ts';
 import { memoized } from '../../../util/memo.ts';
-import { firstLine } from '../../../util/text.ts';
-import { find, guidanceOf } from './find.ts';
+import { find } from './find.ts';
+import {
+  CALL,
+  FIND,
+  groupNames,
+  isOwn,
+  listedGuidance,
+  offer,
+  unlistedGroups,
+  type Listed,
+} from './offer.ts';
 
-const FIND = 'find_tools';
-const CALL = 'call_tool';
-const SUMMARY_LENGTH = 100;
+const NONE: readonly Listed[] = [];
 
 declare module '../../../contracts/session.ts' {
   interface LogEvents {
     /** The grouped tools that every request of the session lists, as they were at the first. */
-    'tools/listed': { tools: { group: string; spec: ToolSpec }[] };
+    'tools/listed': { tools: Listed[] };
   }
 }
-
-const textOfSpec = memoized((spec: ToolSpec) => canonicalJson(spec));
-const isOwn = ({ name }: { name: string }) => name === FIND || name === CALL;
 
 /** A dispatch that names no tool stays as it is, and so fails like any invalid call. */
 function unwrap(call: ToolCall): ToolCall {
@@ -44,7 +47,7 @@ export default definePlugin({
       }),
     );
     const groupedTools = (agent: Agent) => groupedIn(ctx.tools.list(agent), agent);
-    const listedIn = ({ session }: Agent) => session.last('tools/listed')?.data.tools ?? [];
+    const listedIn = ({ session }: Agent) => session.last('tools/listed')?.data.tools ?? NONE;
     // An agent's preset may withhold the two.
     const canDiscover = (agent: Agent) => [FIND, CALL].every((name) => ctx.tools.spec(agent, name));
 
@@ -63,40 +66,21 @@ export default definePlugin({
       const specs = next();
       if (!canDiscover(agent)) return specs.filter((spec) => !isOwn(spec));
       const grouped = groupedTools(agent);
-      const groups = new Set(grouped.map(({ group }) => group.name));
+      const groups = new Set(groupNames(grouped));
       agent.ctx.emit('tools/expected', groups);
-      const wasOffered = agent.session.last('request/header')?.data.header.tools.some(isOwn) === true;
-      const hidden = new Set(grouped.map(({ spec }) => spec));
-      return [
-        ...specs.filter((spec) => (isOwn(spec) ? wasOffered || groups.size > 0 : !hidden.has(spec))),
-        ...listedIn(agent).flatMap(({ group, spec }) => (groups.has(group) ? spec : [])),
-      ];
+      const offered = agent.session.last('request/header')?.data.header.tools;
+      return offer(specs, grouped, listedIn(agent), offered, ...groups);
     });
 
     ctx.systemPrompt.fact({
       name: 'more tools',
-      text(agent) {
-        if (!canDiscover(agent)) return undefined;
-        const listed = new Map(listedIn(agent).map(({ spec }) => [spec.name, spec]));
-        const groups = new Map<string, ToolGroup>();
-        for (const { group, spec } of groupedTools(agent)) {
-          const told = listed.get(spec.name);
-          if (!told || textOfSpec(told) !== textOfSpec(spec)) groups.set(group.name, group);
-        }
-        const lines = [...groups.values()].map(
-          ({ name, summary }) => `- ${name}: ${firstLine(summary, SUMMARY_LENGTH)}`,
-        );
-        return lines.length > 0 ? `More tools, through ${FIND}:\n${lines.join('\n')}` : undefined;
-      },
+      text: (agent) =>
+        canDiscover(agent) ? unlistedGroups(groupedTools(agent), listedIn(agent)) : undefined,
     });
 
     ctx.systemPrompt.fact({
       name: 'tool guidance',
-      text(agent) {
-        const listed = new Set(listedIn(agent).map(({ group }) => group));
-        const groups = groupedTools(agent).map(({ group }) => group);
-        return guidanceOf(groups.filter(({ name }) => listed.has(name))).join('\n');
-      },
+      text: (agent) => listedGuidance(groupedTools(agent), listedIn(agent)),
     });
 
     ctx.tools.register({

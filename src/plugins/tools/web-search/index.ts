@@ -15,7 +15,7 @@ function builtInEngines(ctx: Context, searxng?: string): SearchEngine[] {
   const address = searxng ?? ctx.host.env('SEARXNG_URL');
   return [
     {
-      host: () => ctx.llm.providers().find(({ name, keySource }) => name === 'deepseek' && keySource)?.host,
+      host: () => ctx.llm.providers('deepseek').find(({ keySource }) => keySource)?.host,
       costUsd: 0.75 / 1000,
       search: async (...asked) => (await load()).askDeepSeek(ctx.llm, ...asked),
     },
