@@ -69,7 +69,8 @@ async function serveTls({ root }, url) {
   return { cert, ...(await listen(server)) };
 }
 
-const twoSteps = () => [calls('glob', { pattern: '*' }), says('Done.')];
+// The call ends at once, so the second request follows the first reply within the same tick.
+const twoSteps = () => [calls('read', { file_path: 'absent' }), says('Done.')];
 
 describe('which proxy', () => {
   const PROXY = 'http://127.0.0.1:1';

@@ -109,6 +109,18 @@ test.each(['\n', '\r\n', '\n    ', '\\\n', ' │\n│ ', '\n> ', '\n     2\t'])(
   },
 );
 
+test('a long text is redacted as a short one is, whatever splits the key', () => {
+  const gaps = ['', '', ' ', '\n', '\r\n> ', '│', '\\\n', '\x1b[1;31m', '\x1b[K', '\n  12\t', '\n7:', 'x'];
+  const padding = '.'.repeat(3000);
+  const isSame = (form, between) => {
+    const text = [...form].map((letter, at) => letter + (between[at] ?? '')).join('');
+    expect(knowing(KEY).redact(padding + text)).toBe(padding + knowing(KEY).redact(text));
+  };
+  const forms = fc.constantFrom(KEY, btoa(`me:${KEY}`), Buffer.from(KEY).toString('hex'));
+  fc.assert(fc.property(forms, fc.array(fc.constantFrom(...gaps)), isSame), { seed: 1, numRuns: 300 });
+  expect(knowing(KEY).redact(`s${'中'.repeat(10_000_000)}${KEY}`)).not.toContain(KEY);
+});
+
 test('a line that ends as a key starts is passed on at once', () => {
   expect(knowing(KEY).redactStream().push(Buffer.from('3 tests\n')).toString()).toBe('3 tests\n');
 });

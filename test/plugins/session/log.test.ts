@@ -194,6 +194,17 @@ test('a log has one writer at a time', async () => {
   expect(spoken(sessions.open(id))).toEqual(WHOLE);
 });
 
+test('an event that is appended soon keeps its place, and is not lost to a close', async () => {
+  const { sessions, id } = await stored();
+  const session = sessions.open(id);
+  session.appendSoon('session/title', () => ({ title: 'first' }));
+  session.append('session/title', { title: 'second' });
+  session.appendSoon('session/title', () => ({ title: 'third' }));
+  await session.close();
+  const titles = [...sessions.open(id).events()].filter(({ type }) => type === 'session/title');
+  expect(titles.map(({ data }) => data.title)).toEqual(['first', 'second', 'third']);
+});
+
 test('a failed write blocks the tool and the request, and reaches the user', async () => {
   let ran = false;
   const spoilLog = () => (appendFileSync(logOf(app), 'foreign'), calls('act', {}));

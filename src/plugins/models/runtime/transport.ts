@@ -1,14 +1,13 @@
 // Streams server-sent events over node:http, which starts several times faster than fetch.
-import { request, type ClientRequest, type IncomingMessage } from 'node:http';
-import type { Socket } from 'node:net';
+import { request, type IncomingMessage } from 'node:http';
 import { addAbortSignal } from 'node:stream';
-import type { TLSSocket } from 'node:tls';
 import { createParser } from 'eventsource-parser';
 import { ModelError, type Endpoint, type ModelCall } from '../../../contracts/llm.ts';
 import { keyHeaders } from '../../../shared/wire/reader.ts';
-import { codeOf, DshError } from '../../../util/errors.ts';
+import { codeOf } from '../../../util/errors.ts';
 import { tryParseJson } from '../../../util/json.ts';
 import { Connections } from './connections.ts';
+import { release, responseTo, type Outgoing } from './exchange.ts';
 import { networkFailure, providerFailure, proxyFailure } from './failures.ts';
 import { paced } from './pace.ts';
 import { urlUnder, type Server } from './server.ts';
@@ -19,14 +18,6 @@ export interface Patience {
   silenceMs: number;
   /** Without an event. */
   stallMs: number;
-}
-
-interface Outgoing {
-  url: URL;
-  headers: object;
-  /** Without one, the request is a GET. */
-  body?: readonly Buffer[];
-  signal: AbortSignal;
 }
 
 const LIST_LENGTH = 16_000_000;
@@ -169,53 +160,9 @@ export class Transport {
       clearTimeout(silence);
       clearTimeout(stall);
       call.signal.removeEventListener('abort', onAbort);
-      if (response) await release(response);
+      if (response && !response.destroyed) await release(response);
     }
   }
-}
-
-/** The event that completes a connection. A load balancer may accept one, and never finish the handshake. */
-function awaitedStep(socket: Socket | TLSSocket): string | undefined {
-  if ('encrypted' in socket) return socket.getPeerFinished() ? undefined : 'secureConnect';
-  return socket.connecting ? 'connect' : undefined;
-}
-
-/** Most parts of a long history lie side by side in memory, and each write costs more than its bytes. */
-function joinAdjacent(parts: readonly Buffer[]): Buffer[] {
-  const runs: { buffer: ArrayBufferLike; start: number; end: number }[] = [];
-  for (const { buffer, byteOffset: start, length } of parts) {
-    const last = runs.at(-1);
-    if (last?.buffer === buffer && last.end === start) last.end += length;
-    else runs.push({ buffer, start, end: start + length });
-  }
-  return runs.map(({ buffer, start, end }) => Buffer.from(buffer, start, end - start));
-}
-
-function responseTo(sent: ClientRequest, { body = [], signal }: Outgoing, connectMs: number) {
-  return new Promise<IncomingMessage>((resolve, reject) => {
-    const settle = () => {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', onAbort);
-    };
-    // A request that still waits for a proxy's tunnel would not report being destroyed.
-    const fail = (error: Error) => {
-      settle();
-      reject(error);
-      sent.destroy();
-    };
-    const onAbort = () => fail(signal.reason as Error);
-    const late = () => fail(new DshError('NO_CONNECTION', `no connection in ${connectMs / 1000} seconds`));
-    const timer = setTimeout(late, connectMs);
-    signal.addEventListener('abort', onAbort);
-    sent.on('socket', (socket) => {
-      const step = awaitedStep(socket);
-      if (step) socket.once(step, () => clearTimeout(timer));
-      else clearTimeout(timer);
-    });
-    sent.on('response', settle).on('response', resolve).on('error', fail).cork();
-    for (const part of joinAdjacent(body)) sent.write(part);
-    sent.end();
-  });
 }
 
 /** Status 200 with no events: an error in disguise, or a server that is not a model's. */
@@ -226,19 +173,4 @@ function rejectNonStream(server: Server, response: IncomingMessage, text: string
   if (type.includes('event-stream')) return;
   const message = `${server.baseUrl.origin} answered with ${type} instead of a model's stream. Check ${server.baseUrlSource}.`;
   throw new ModelError('INVALID_REQUEST', message);
-}
-
-/**
- * Reads a response to its end, so that the connection serves the next step, which may follow within the same tick.
- * One that goes on is not waited for, and soon closed.
- */
-async function release(response: IncomingMessage): Promise<void> {
-  if (response.destroyed) return;
-  const closed = new Promise((resolve) => response.on('close', resolve).resume());
-  if (response.complete) {
-    await closed;
-    return;
-  }
-  const timer = setTimeout(() => response.destroy(), 1000).unref();
-  void closed.then(() => clearTimeout(timer));
 }

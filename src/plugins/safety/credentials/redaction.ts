@@ -108,8 +108,9 @@ export class Secrets {
 
   #mayBeIn(text: string): boolean {
     if (text.length < SHORTEST) return false;
-    if (text.length < SHORTEST_FOR_PATTERN || this.#forms.size > MOST_FORMS_IN_PATTERN) return true;
-    return (this.#start ??= startOfAny(this.#forms)).test(text);
+    if (text.length >= SHORTEST_FOR_PATTERN && this.#forms.size <= MOST_FORMS_IN_PATTERN)
+      this.#start ??= startOfAny(this.#forms);
+    return this.#start?.test(text) ?? true;
   }
 
   /** What each placeholder stands for once this text is redacted. */

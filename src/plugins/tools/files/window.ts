@@ -24,36 +24,23 @@ export class LineWindow {
 
   push(text: string): void {
     this.#isAscii &&= Buffer.byteLength(text) === text.length;
-    for (let start = 0; start < text.length;) {
-      if (this.lines.length === this.#limit) this.hasMore = true;
-      const newline = text.indexOf('\n', start);
-      const end = newline === -1 ? text.length : newline;
-      // Two more than the limit tell a line that is too long from one that fits and ends in CR.
-      const room = this.#isWanted() ? MAX_LINE_CHARACTERS + 2 : 1;
-      if (this.#open.length < room) this.#open += text.slice(start, Math.min(end, start + room));
-      if (newline !== -1) this.#endLine();
-      start = end + 1;
-    }
+    const ended = (this.#open + text).split('\n');
+    // Two more than the limit tell a line that is too long from one that fits and ends in CR.
+    this.#open = (ended.pop() ?? '').slice(0, MAX_LINE_CHARACTERS + 2);
+    ended.forEach((line) => this.#take(line));
+    if (this.#open !== '' && this.lines.length === this.#limit) this.hasMore = true;
   }
 
   /** The text is over. A last line without a line ending counts too. */
   end(): void {
-    if (this.#open !== '') this.#endLine();
+    if (this.#open !== '') this.#take(this.#open);
   }
 
-  #isWanted(): boolean {
-    return !this.hasMore && this.count + 1 >= this.#first;
-  }
-
-  #endLine(): void {
-    if (this.#isWanted()) this.#show(`${this.count + 1}: ${clip(this.#open)}`);
-    this.count++;
-    this.#open = '';
-  }
-
-  #show(line: string): void {
+  #take(raw: string): void {
+    if (++this.count < this.#first || this.hasMore) return;
+    const line = `${this.count}: ${clip(raw)}`;
     this.#bytes += (this.#isAscii ? line.length : Buffer.byteLength(line)) + 1;
-    if (this.#bytes > MAX_BYTES) this.hasMore = true;
+    if (this.#bytes > MAX_BYTES || this.lines.length === this.#limit) this.hasMore = true;
     else this.lines.push(line);
   }
 }
