@@ -5,7 +5,7 @@ import type { Caller } from './sandbox.ts';
 export interface Command {
   /** Run by a fresh `bash -c` or PowerShell, with nothing on its standard input. */
   script: string;
-  /** If the script only runs one program: its absolute path and arguments, which Windows starts with no shell. */
+  /** If the script only runs one program: its absolute path and arguments, which start with no new shell. */
   argv?: readonly string[];
   /** Absolute. The workspace by default. */
   cwd?: string;

@@ -74,6 +74,8 @@ const parseAddress = memoizeOne((provider: Provider, fromEnv?: string) => {
   return { url, source };
 });
 
+const lastProxyFor = memoizeOne(proxyFor);
+
 /** Throws unless the provider has an address, and a key if it needs one. */
 export function serverOf(ctx: Context, provider: Provider, key = findKey(provider, ctx.credentials)): Server {
   const { name, label = name, apiKeyEnv, keyOptional } = provider;
@@ -88,7 +90,7 @@ export function serverOf(ctx: Context, provider: Provider, key = findKey(provide
   const { url, source } = addressOf(provider, ctx.host);
   if (!url)
     throw new UsageError('INVALID_URL', `${source} must be a URL that starts with https:// or http://.`);
-  const proxy = proxyFor(url, ctx.host.inheritedEnv);
+  const proxy = lastProxyFor(url, ctx.host.inheritedEnv);
   ctx.credentials.protect({ value: proxy?.url.password });
   return { provider, label, baseUrl: url, baseUrlSource: source, proxy, key, keyAdvice: advice };
 }

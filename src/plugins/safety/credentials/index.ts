@@ -1,6 +1,7 @@
 // Finds keys, stores them, and keeps them out of what tools give back.
 import { join } from 'node:path';
 import type { Credential, Credentials } from '../../../contracts/credentials.ts';
+import type { Definition } from '../../../contracts/host.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { displayPath } from '../../../util/paths.ts';
 import { AuthFile } from './auth-file.ts';
@@ -25,18 +26,22 @@ export default definePlugin({
     const hide = (secret: string) => secrets.add(secret);
     let gathered = { at: -Infinity, variables: 0 };
 
+    function storedAs(name: string): Definition | undefined {
+      const value = auth.keys.get(name);
+      return value?.trim() ? { value, file: auth.path } : undefined;
+    }
+
     function resolve(name: string): Credential | undefined {
       host.secretVariables.add(name);
-      const defined = host.definitions(name).filter(({ ignored }) => !ignored);
-      const inherited = justStored.has(name) ? [] : defined.filter(({ file }) => !file);
-      const stored = { value: auth.keys.get(name) ?? '', file: auth.path };
-      const found = [...inherited, stored, ...defined.filter(({ file }) => file)].find(({ value }) =>
-        value.trim(),
-      );
+      const defined = host.definitions(name).filter(({ ignored, value }) => !ignored && value.trim());
+      const found =
+        defined.find(({ file }) => !file && !justStored.has(name)) ??
+        storedAs(name) ??
+        defined.find(({ file }) => file);
       if (!found) return undefined;
       hide(found.value);
       const place = found.file && displayPath(found.file);
-      const source = !place ? name : found === stored ? place : `${name} in ${place}`;
+      const source = !place ? name : found.file === auth.path ? place : `${name} in ${place}`;
       // A pasted key often brings a space or a line ending along.
       return { value: found.value.trim(), source, isInherited: !place };
     }

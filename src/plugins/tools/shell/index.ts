@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { rootOf } from '../../../contracts/agent.ts';
 import { isWider } from '../../../contracts/sandbox.ts';
-import type { Shell } from '../../../contracts/shell.ts';
+import type { Command, Shell } from '../../../contracts/shell.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { perAgent } from '../../../shared/per-agent.ts';
 import { DshError } from '../../../util/errors.ts';
@@ -11,8 +11,8 @@ import { forkingShell } from './agent-shell.ts';
 /** Linux passes no longer argument to `bash -c`. */
 const SCRIPT_LIMIT_BYTES = 128 * 1024 - 1;
 
-function refuseUnrunnable(script: string, cwd: string): void {
-  if (script.includes('\0') || cwd.includes('\0'))
+function refuseUnrunnable({ script, argv = [] }: Command, cwd: string): void {
+  if ([script, cwd, ...argv].some((text) => text.includes('\0')))
     throw new DshError('INVALID_COMMAND', 'A command and its folder cannot contain a NUL character.');
   if (Buffer.byteLength(script) > SCRIPT_LIMIT_BYTES)
     throw new DshError(
@@ -60,7 +60,7 @@ export default definePlugin({
 
     const start: Shell['start'] = async ({ agent, grants, signal }, command) => {
       const cwd = command.cwd ?? host.workspace;
-      refuseUnrunnable(command.script, cwd);
+      refuseUnrunnable(command, cwd);
       return shells.of(agent).start({ agent, grants, signal }, { ...command, cwd });
     };
     ctx.provide('shell', { start, dialect: (agent) => windows?.dialect(agent) ?? 'bash' });

@@ -2,7 +2,7 @@
 import { constants, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants as system } from 'node:os';
-import type { Command, CommandExit, RunningCommand } from '../../../contracts/shell.ts';
+import { shellQuote, type Command, type CommandExit, type RunningCommand } from '../../../contracts/shell.ts';
 import type { PlacedCommand } from './commands.ts';
 import { openForReading, openOutput, readFrom } from './output-pipe.ts';
 
@@ -54,7 +54,8 @@ export function openLane(path: string, owner: LaneOwner) {
   let isClosed = false;
 
   function run(command: PlacedCommand): RunningCommand {
-    input.write(`${command.cwd}\0${command.script}\0`);
+    const { cwd, argv, script } = command;
+    input.write(`${cwd}\0${argv ? `${argv.map(shellQuote).join(' ')}\0` : `\0${script}`}\0`);
     const watchTimer = setTimeout(watch, WATCH_AFTER_MS, command);
     let own: Run;
     const exited = new Promise<CommandExit>((resolve) => (current = own = { command, resolve, watchTimer }));

@@ -23,13 +23,17 @@ dsh_sweep() {
 
 /**
  * A lane runs one command at a time through four named pipes. `set -m` gives each its own process group, and makes
- * bash print a notice of how it ended.
+ * bash print a notice of how it ended. A command that is one program comes as quoted words, and needs no new shell.
  */
 const LANE = `
   exec >"$1.status" 2>&1 <"$1.in" || exit
   set -m
-  while IFS= read -r -d '' dsh_cwd && IFS= read -r -d '' dsh_script; do
-    { cd -- "$dsh_cwd" && exec -a bash "$BASH" --norc -c "$dsh_script"; } </dev/null >"$1.stdout" 2>"$1.stderr" &
+  while IFS= read -r -d '' dsh_cwd && IFS= read -r -d '' dsh_argv && IFS= read -r -d '' dsh_script; do
+    {
+      cd -- "$dsh_cwd" || exit
+      [[ $dsh_argv ]] && eval "exec $dsh_argv"
+      exec -a bash "$BASH" --norc -c "$dsh_script"
+    } </dev/null >"$1.stdout" 2>"$1.stderr" &
     echo "started $!"
     wait $!
     echo "exited $?"
