@@ -63,7 +63,11 @@ const PACKAGES: Record<string, () => Promise<unknown>> = {
     ? { koffi: needed('koffi', 'The sandbox needs', () => import('koffi')) }
     : {
         'node-pty': needed('@lydell/node-pty', 'Persistent terminals need', () => import('@lydell/node-pty')),
-        xattr: needed('@napi-rs/xattr', 'Atomic edits need', () => import('@napi-rs/xattr')),
+        xattr: needed(
+          '@napi-rs/xattr',
+          "Edits that keep a file's attributes need",
+          () => import('@napi-rs/xattr'),
+        ),
       }),
 };
 

@@ -62,7 +62,7 @@ function swap(path: string, { uid, gid, mode }: fs.BigIntStats, bytes: Buffer, c
       fs.writeFileSync(descriptor, bytes);
       fs.fchownSync(descriptor, Number(uid), Number(gid));
       fs.fchmodSync(descriptor, Number(mode & 0o7777n));
-      if (!copyAttributes(path, draft)) return false;
+      if (!copyAttributes(path, draft, descriptor)) return false;
       fs.fsyncSync(descriptor);
       check();
       fs.renameSync(draft, path);
