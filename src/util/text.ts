@@ -7,6 +7,9 @@ export const readText = (path: string): string => decodeText(readBytes(path));
 /** The YAML library does not end a line at a lone CR, so a first comment would hide the whole file. */
 export const withoutLoneCr = (text: string): string => text.replace(/\r(?!\n)/g, '\n');
 
+/** As the classic Mac OS did, and Excel's "CSV (Macintosh)" still does. */
+export const endsLinesInCr = (text: string): boolean => !text.includes('\n') && /\r./.test(text);
+
 export const plural = (count: number, noun: string): string =>
   `${count} ${noun}${count === 1 ? '' : /(?:s|ch)$/.test(noun) ? 'es' : 's'}`;
 
@@ -45,6 +48,13 @@ export const joinSections = (...sections: (string | false | undefined)[]): strin
   );
 
 export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+/** A last line without a line ending counts too. */
+export function countLines(text: string, ending = '\n'): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at = text.indexOf(ending, at) + 1 || text.length) count++;
+  return count;
+}
 
 /** How many lines the two lists share at their start, and how many more at their end. */
 export function commonEnds(

@@ -302,3 +302,12 @@ test('todo_write replaces the list, and refuses empty and repeated items', async
     1,
   ]);
 });
+
+test('a file with a million lines is edited, and one with more is refused', () => {
+  const edit = { old_string: 'end', new_string: 'END', replace_all: true };
+  const fileOf = (lines) => Buffer.from(`end\n${'x\n'.repeat(lines - 2)}end\n`);
+  const { bytes, diff } = revise('f', fileOf(1_000_000), edit);
+  expect(String(bytes).match(/end/gi)).toEqual(['END', 'END']);
+  expect(diff.hunks[0].lines.at(-1)).toBe('+(800000 more lines)');
+  expect(() => revise('f', fileOf(1_000_001), edit)).toThrow('over a million lines');
+});

@@ -135,3 +135,21 @@ test('grep finds text in legacy encodings, and takes no UTF-8 for it', async () 
   for (const pattern of ['cafè', 'x=..;', 'x=.{2};']) expect(await hits(pattern)).toBe('No matches found');
   expect(await hits('(é.')).toMatch(/regex parse error.*\(é\./);
 });
+
+test('grep numbers the lines of a file with lone CRs as read does', async () => {
+  const text = 'one\rneedle a\r\rcaf\xe9 needle b\r';
+  const app = await bootShell({
+    files: {
+      'mac.csv': Buffer.from(text, 'latin1'),
+      'wide.csv': Buffer.from(`\ufeff${text}`, 'utf16le'),
+      'long.csv': `${'padding\r'.repeat(20_000)}needle c\r`,
+      'progress.log': '1%\rneedle d\nneedle e\n',
+    },
+  });
+  const grep = async (path, pattern = 'needle') => (await app.call('grep', { pattern, path })).text;
+  expect(await grep('mac.csv')).toBe('mac.csv\nLine 2: needle a\nLine 4: caf\ufffd needle b');
+  expect(await grep('wide.csv', 'b$')).toBe('wide.csv\nLine 4: café needle b');
+  expect(await grep('long.csv')).toBe('long.csv\nLine 20001: needle c');
+  expect(await grep('progress.log')).toMatch(/Line 1: 1%.*needle d\nLine 2: needle e/s);
+  expect((await grep('.')).match(/^Line/gm)).toHaveLength(7);
+});

@@ -29,9 +29,6 @@ export const subjectOf = (path: string, workspace: string): string =>
 export const versionOf = ({ stamp, bytes }: Pick<FileInfo, 'stamp'> & { bytes: Buffer }): string =>
   bytes.length < CHUNK_BYTES ? sha256(bytes).slice(0, 24) : stamp;
 
-/** As the classic Mac OS did, and Excel's "CSV (Macintosh)" still does. */
-export const endsLinesInCr = (text: string): boolean => !text.includes('\n') && /\r./.test(text);
-
 /** The first `length` bytes of a text file. */
 export async function readHead(ctx: Context, caller: Caller, path: string, length: number) {
   const file = await ctx.fs

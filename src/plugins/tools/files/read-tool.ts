@@ -8,8 +8,8 @@ import { declaredEncoding } from '../../../util/encoding.ts';
 import { DshError } from '../../../util/errors.ts';
 import { wholeNumber } from '../../../util/numbers.ts';
 import { displayPath } from '../../../util/paths.ts';
-import { plural } from '../../../util/text.ts';
-import { CHUNK_BYTES, endsLinesInCr, FilePath, readHead, subjectOf, versionOf } from './content.ts';
+import { endsLinesInCr, plural } from '../../../util/text.ts';
+import { CHUNK_BYTES, FilePath, readHead, subjectOf, versionOf } from './content.ts';
 import { LineWindow, MAX_LINES } from './window.ts';
 
 const MOST_NAMES = 500;

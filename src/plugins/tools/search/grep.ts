@@ -1,13 +1,17 @@
+import { rmSync } from 'node:fs';
 import type { Context } from '../../../kernel/index.ts';
 import { codeOf } from '../../../util/errors.ts';
 import { displayPath } from '../../../util/paths.ts';
-import { headOf, tailOf } from '../../../util/text.ts';
+import { endsLinesInCr, headOf, tailOf } from '../../../util/text.ts';
 import { MAX_RESULTS, report, shownPath, type Found } from './found.ts';
 import { widen } from './legacy.ts';
+import { copyWithLf } from './lone-cr.ts';
 import { ripgrep } from './ripgrep.ts';
 import { select, type SearchRun, type Selection } from './selection.ts';
 
 const MATCHES_SHOWN = 250;
+/** Their names have to fit on a command line. */
+const MOST_COPIES = 250;
 /** A longer line is cut around its match, which is looked for this far. */
 const [LINE_BYTES, SEARCHED_LINE_BYTES] = [400, 100_000];
 const OPTIONS = [
@@ -55,6 +59,8 @@ async function search(
   isWanted: (line: string) => boolean,
 ) {
   const matches: Match[] = [];
+  /** The files that may be one line only because theirs end in CR. */
+  const withCr = new Set<string>();
   let rest = '';
   await ripgrep(ctx, run, [...OPTIONS, `--regexp=${pattern}`, ...selection.args], (text) => {
     // Once a long line has been cut, half a key could not be recognised.
@@ -64,13 +70,14 @@ async function search(
     for (const [record, printed = '', line = ''] of rest.matchAll(/([^\0]*)\0([^\n]*)\n/gy)) {
       used += record.length;
       const file = selection.fileOf(printed.replace(/^.*\(found "\\0" byte around offset \d+\)\r?\n/s, ''));
+      if (file && line.startsWith('1:') && endsLinesInCr(line)) withCr.add(file);
       if (file && isWanted(line))
         matches.push({ path: displayPath(file, ctx.host.workspace), ...excerptOf(line) });
     }
     rest = rest.slice(used);
     return matches.length < MAX_RESULTS;
   });
-  return { matches, isBinary: rest.includes('binary file matches') };
+  return { matches, withCr, isBinary: rest.includes('binary file matches') };
 }
 
 /** The widened pattern judges the lines that are not UTF-8. It mostly does for the others too, which spares a run. */
@@ -91,10 +98,28 @@ async function searchAnyEncoding(ctx: Context, run: SearchRun, selection: Select
   return { ...first, matches: [...first.matches, ...matches] };
 }
 
+async function searchAnyLineEnds(ctx: Context, run: SearchRun, selection: Selection, pattern: string) {
+  const first = await searchAnyEncoding(ctx, run, selection, pattern);
+  const originals = new Map<string, string>();
+  try {
+    for (const file of [...first.withCr].slice(0, MOST_COPIES)) {
+      const copy = await copyWithLf(ctx, run, file);
+      if (copy) originals.set(copy, file);
+    }
+    if (originals.size === 0) return first;
+    const copies = { args: ['--', ...originals.keys()], fileOf: (copy: string) => originals.get(copy) };
+    const { matches } = await searchAnyEncoding(ctx, run, copies, pattern);
+    const redone = new Set([...originals.values()].map((file) => displayPath(file, ctx.host.workspace)));
+    return { ...first, matches: [...first.matches.filter(({ path }) => !redone.has(path)), ...matches] };
+  } finally {
+    for (const copy of originals.keys()) rmSync(copy, { force: true });
+  }
+}
+
 export async function grep(ctx: Context, run: SearchRun, pattern: string): Promise<Found> {
   const selection = await select(ctx, run);
   const { matches = [], isBinary } =
-    (selection && (await searchAnyEncoding(ctx, run, selection, pattern))) ?? {};
+    (selection && (await searchAnyLineEnds(ctx, run, selection, pattern))) ?? {};
   // ripgrep finishes files in any order.
   matches.sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
   const nothing = isBinary ? 'It matches, but the file is binary' : 'No matches found';

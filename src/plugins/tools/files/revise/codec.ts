@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { declaredEncoding } from '../../../../util/encoding.ts';
 import { DshError } from '../../../../util/errors.ts';
-import { endsLinesInCr } from '../content.ts';
+import { countLines, endsLinesInCr } from '../../../../util/text.ts';
 
 export interface TextFile {
   /** Without the byte order mark. */
@@ -15,6 +15,9 @@ export interface TextFile {
   /** Throws if a change from this offset on could cut a character in two. */
   checkStart?: (text: string, offset: number) => void;
 }
+
+/** Matching keeps something for each line. */
+const MOST_LINES = 1_000_000;
 
 const asItIs = (text: string) => text;
 
@@ -34,11 +37,12 @@ function unicodeText(whole: string, encode: (text: string) => Buffer): TextFile 
  */
 function unknownText(path: string, bytes: Buffer): TextFile {
   const mark = bytes.toString('latin1', 0, 3) === '\xef\xbb\xbf' ? bytes.subarray(0, 3) : Buffer.alloc(0);
-  const park = (byte: string) => String.fromCharCode(0xe000 + byte.charCodeAt(0));
+  const units = Buffer.from(bytes.toString('latin1', mark.length), 'utf16le');
+  for (let at = 0; at < units.length; at += 2) if ((units[at] ?? 0) >= 0x80) units[at + 1] = 0xe0;
   // Latin-1 encodes the low byte of each character, which undoes the parking.
   const unpark = (text: string) => Buffer.from(text, 'latin1');
   return {
-    text: bytes.toString('latin1', mark.length).replace(/[\x80-\xff]/g, park),
+    text: units.toString('utf16le'),
     encode: (text) => Buffer.concat([mark, unpark(text)]),
     readable: (text) => unpark(text).toString(),
     // In Shift JIS, GBK and Big5, the second byte of a character can look like ASCII.
@@ -76,7 +80,10 @@ function decoded(path: string, bytes: Buffer): TextFile {
 
 export function openText(path: string, bytes: Buffer): TextFile {
   const file = decoded(path, bytes);
-  if (!endsLinesInCr(file.text)) return file;
+  const isCr = endsLinesInCr(file.text);
+  if (countLines(file.text, isCr ? '\r' : '\n') > MOST_LINES)
+    throw new DshError('FS_TOO_LARGE', `${path} has over a million lines. Change it with a command.`);
+  if (!isCr) return file;
   return {
     ...file,
     text: file.text.replaceAll('\r', '\n'),

@@ -66,6 +66,7 @@ export function mergeLines(
 /** Gives `content` the line endings of the text that it replaces, unless it spells out CRLF itself. */
 export function rewrite(original: string, content: string): string {
   if (content.includes('\r\n') || !original.includes('\r\n')) return content;
+  if (!/(?<!\r)\n/.test(original)) return content.replaceAll('\n', '\r\n');
   const wanted = content.split('\n');
   return mergeLines(
     linesOf(original),
