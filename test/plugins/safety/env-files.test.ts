@@ -1,6 +1,7 @@
 // A project's own secrets stay out of what the model sees, and in the project's files.
 import { expect, test } from 'vitest';
 import { secretsIn } from '../../../src/plugins/safety/credentials/env-files.ts';
+import { sha256 } from '../../../src/util/hash.ts';
 import { writeFiles } from '../../support/folders.ts';
 import { testWithSandbox } from '../../support/needs.ts';
 import { says } from '../../support/script.ts';
@@ -95,4 +96,43 @@ test("a password that is only the database's name is shown, and an attached file
   await app.prompt('Look at @.env');
   expect(everything(app)).toMatch(/DB_PASSWORD=shop2024.*A_KEY=\[redacted key/);
   expect(everything(app)).not.toContain(SECRET);
+});
+
+test.each([
+  [`DATABASE_PUBLIC_URL=postgres://app:${SECRET}@db:5432/shop`, [SECRET]],
+  [`REPUBLIC_API_KEY=${SECRET}\nNON_PUBLIC_SECRET=${RANDOM}`, [SECRET, RANDOM]],
+  ['SECRETS_REGION=us-east-1\nTOKEN_EXPIRY=86400000', []],
+  [
+    'KEY_VERSION=2024-02-01\nTOKEN_ISSUER=id.example.invalid\nGIT_SHA=3f9087f3a8b70a1a8d1a856026b5394e765336ba',
+    [],
+  ],
+])('names mislead in %j, whose secrets are %j', (text, secrets) => {
+  expect(secretsIn(text)).toEqual(secrets);
+});
+
+test('a stock password garbles no file', async () => {
+  const code = "const digits = '0123456789', list = `1 2 3 4 5 6 7 8`; logIn('password123', 'Admin1234');";
+  const env = 'DB_PASSWORD=12345678\nADMIN_PASSWORD=password123\nROOT_PASSWORD=Admin1234\n';
+  const app = await bootShell({ files: { '.env': env, 'a.js': code } });
+  expect((await app.call('read', { file_path: 'a.js' })).text).toContain(code);
+});
+
+test('two secrets with one placeholder are never swapped', async () => {
+  const values = Array.from({ length: 2000 }, (_, n) => `${SECRET}-${n}-x`);
+  const tags = values.map((value) => sha256(value).slice(0, 4));
+  const at = tags.findIndex((tag, index) => tags.indexOf(tag) < index);
+  const [first, second] = [values[tags.indexOf(tags[at])], values[at]];
+  const env = `A_KEY=${first}\nB_KEY=${second}\n`;
+  const app = await bootShell({ files: { '.env': env } });
+  const { text } = await app.call('read', { file_path: '.env' });
+  const content = `${text.match(/._KEY=.*/g).join('\n')}\nPORT=1\n`;
+  const { code } = await app.call('write', { file_path: '.env', content });
+  expect([code, app.read('.env')]).toEqual(['DENIED', env]);
+});
+
+test('a file that itself holds the text of a placeholder can be edited', async () => {
+  const app = await bootShell({ files: { 'notes.md': 'It said [redacted key 1a2b].' } });
+  await app.call('read', { file_path: 'notes.md' });
+  await app.call('edit', { file_path: 'notes.md', old_string: ' [redacted key 1a2b]', new_string: ' no' });
+  expect(app.read('notes.md')).toBe('It said no.');
 });

@@ -18,12 +18,15 @@ const MOST_BYTES = 1 << 20;
 /** As written and not as one library would parse it, since a key that is commented out or holds a `#` is a key. */
 const ASSIGNMENT =
   /^[ \t#;]*(?:export[ \t]+)?([^\s=#;]+?)[ \t]*(?:=|:[ \t])[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|(.*))/gm;
-const PUBLIC = /PUBLIC|PUBLISHABLE|(?<!SECRET)_ID$/i;
+const PUBLIC = /(?<!RE|NON_?|NOT_)PUBLIC|PUBLISHABLE|(?<!SECRET)_ID$|(?:GIT|COMMIT)_(?:SHA|HASH)$/i;
 /** As in `TOKEN_TTL` and `MAX_TOKENS`. */
 const ABOUT_A_SECRET =
-  /(?:^|_)MAX_|_(?:UR[LI]|ENDPOINT|HOST|PATH|FILE|DIR|NAME|TYPE|PREFIX|HEADER|TTL|AGE|MS|SECONDS|IN|LIMIT|ALGORITHM)$/i;
+  /(?:^|_)MAX_|_(?:UR[LI]|ENDPOINT|HOST|PATH|FILE|DIR|NAME|TYPE|PREFIX|HEADER|TTL|AGE|MS|SECONDS|IN|LIMIT|ALGORITHM|EXPIR[A-Z]+|TIMEOUT|LIFETIME|DURATION|REGION|VERSION|ISSUER|AUDIENCE)$/i;
 /** For development, people make the password the same as these, and the name stands all over the project. */
 const NAMES_THE_PROJECT = /^\w*(?:USER|NAME|_DB|DATABASE)=["']?[\w-]+["']?$/gim;
+/** These stand in fixtures and in every list of digits, which hiding them would garble. */
+const STOCK_PASSWORD =
+  /^(?:pass(?:word)?|secret|changeme|admin|test|root|postgres)?0?1(?:23(?:4(?:5(?:6(?:7(?:8(?:90?)?)?)?)?)?)?)?$/i;
 const PATH_OR_REFERENCE =
   /^(?:[.~]*\/[\w./-]+\.\w+|\.\.?\/.*|\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|-----.*-----)$/;
 const URL_SECRET =
@@ -34,8 +37,10 @@ const randomRunsIn = (text: string): string[] =>
   (text.match(/[a-z\d]{20,}/gi) ?? []).filter((run) => /\d/.test(run) && /\D/.test(run));
 
 function secretsOf(name: string, value: string): string[] {
-  if (PUBLIC.test(name) || PATH_OR_REFERENCE.test(value)) return [];
+  if (PATH_OR_REFERENCE.test(value)) return [];
   const inner = value.match(URL_SECRET) ?? [];
+  // In `DATABASE_PUBLIC_URL`, only the address is public.
+  if (PUBLIC.test(name)) return inner;
   // The host and the database's name are of use to the model.
   if (/^[\w+:-]+:\/\//.test(value)) return [...inner, ...randomRunsIn(value)];
   const isSecret = (looksSecret(name) && !ABOUT_A_SECRET.test(name)) || randomRunsIn(value).length > 0;
@@ -113,6 +118,6 @@ export class EnvFiles {
     const templates = TEMPLATES.map((name) => orNothing(() => readText(`${dirname(path)}/.env.${name}`)));
     const names = text.match(NAMES_THE_PROJECT) ?? [];
     const forAllToSee = [...templates, ...names, path].join();
-    return secretsIn(text).filter((secret) => !forAllToSee.includes(secret));
+    return secretsIn(text).filter((secret) => !forAllToSee.includes(secret) && !STOCK_PASSWORD.test(secret));
   }
 }

@@ -113,10 +113,14 @@ export class Secrets {
     return this.#start?.test(text) ?? true;
   }
 
-  /** What each placeholder stands for once this text is redacted. */
+  /** What each placeholder stands for once this text is redacted. One that two secrets share stands for neither. */
   hiddenIn(text: string): Map<string, string> {
     const pieces = this.#find(squeeze(text)).flatMap((span) => text.slice(...span).match(EACH_LINE) ?? []);
-    return new Map(pieces.map((piece) => [placeholderOf(piece), piece]));
+    const pairs = pieces.map((piece) => [placeholderOf(piece), piece] as const);
+    const hidden = new Map(pairs);
+    for (const [placeholder, piece] of pairs)
+      if (hidden.get(placeholder) !== piece) hidden.delete(placeholder);
+    return hidden;
   }
 
   /** Latin1 keeps every byte as it is. */
