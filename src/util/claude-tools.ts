@@ -29,12 +29,9 @@ export function toolsNamed(name: string): string[] {
   return tools.length > 0 ? tools : [name];
 }
 
-/** What stands in a rule's brackets, as dsh writes it: `git:*` is `git *`. */
-export const rulePattern = (inside: string): string =>
-  inside
-    .trim()
-    .replace(/^domain:/, '')
-    .replace(/:\*$/, ' *');
+/** What stands in a rule's brackets, as dsh writes it: `git:*` is `git *`, but a host's `:*` is any port. */
+export const rulePattern = (tool: string, inside: string): string =>
+  tool === 'web_fetch' ? inside.trim().replace(/^domain:/, '') : inside.trim().replace(/:\*$/, ' *');
 
 /** As in `.gitignore`, a pattern with no slash before its end matches at any depth. */
 export function anchored(

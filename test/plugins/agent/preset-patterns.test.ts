@@ -66,3 +66,24 @@ test.each(['skills/go/SKILL.md', 'commands/go.md'])(
     expect(app.results()[0].code).toBe('DENIED');
   },
 );
+
+test.each([
+  [
+    'tools: WebFetch(domain:docs.test), WebFetch(domain:*.cdn.test)',
+    ['docs.test', 'DOCS.test.', 'a.cdn.test'],
+  ],
+  ['tools: [WebFetch(domain:docs.test:*, domain:other.test:1)]', ['docs.test', 'DOCS.test.']],
+  ['disallowedTools: WebFetch(domain:Docs.test), web_fetch(*.other.test)', ['a.cdn.test', 'other.test']],
+])('%s lets only %j be fetched', async (fields, fetched) => {
+  const lookups = [];
+  const resolve = (name) => (lookups.push(name), Promise.reject(new Error('No such host.')));
+  const preset = asPreset(fields);
+  const app = await bootShell({
+    ...preset,
+    settings: { ...preset.settings, allow: ['web_fetch'] },
+    rows: [{ id: 'web-fetch', config: { resolve } }],
+  });
+  for (const host of ['docs.test', 'DOCS.test.', 'a.cdn.test', 'other.test', 'docs.test.other.test'])
+    await app.call('web_fetch', { url: `http://${host}/` });
+  expect(lookups).toEqual(fetched.map((host) => host.toLowerCase()));
+});

@@ -25,9 +25,11 @@ export function toolsIn(written?: string | string[] | null): Listed[] | undefine
   if (/[()]/.test(text.replace(ENTRY, ''))) throw new Error(`the brackets in "${text}" do not pair up`);
   return [...text.matchAll(ENTRY)].flatMap(([, word = '', inside = '*']) => {
     const names = /^mcp__(?!.*(?:__|\*))/.test(word) ? [`${word}__*`] : toolsNamed(word);
-    const patterns = inside.split(names.includes('bash') ? /(?<=\*)\s*,/ : /,(?![^{]*\})/).map(rulePattern);
+    const patterns = inside.split(names.includes('bash') ? /(?<=\*)\s*,/ : /,(?![^{]*\})/);
     return names.flatMap((name) =>
-      patterns.map((pattern) => (pattern === '*' ? { name } : { name, pattern })),
+      patterns
+        .map((each) => rulePattern(name, each))
+        .map((pattern) => (pattern === '*' ? { name } : { name, pattern })),
     );
   });
 }

@@ -51,6 +51,5 @@ export function translate(text: unknown, project: string, workspace: string): (R
     if (/^\/[^/*]+\/[^*]/.test(argument)) places.push(['/', argument.slice(1)]);
     return places.map((place) => pathRule(access, place));
   }
-  const pattern = rulePattern(argument);
-  return toolsNamed(name).map((tool) => ({ kind: 'tool', name: tool, pattern }));
+  return toolsNamed(name).map((tool) => ({ kind: 'tool', name: tool, pattern: rulePattern(tool, argument) }));
 }
