@@ -1,6 +1,7 @@
 // Counts what requests use, for listeners of `llm/stream`.
 import type { Chunk } from './llm.ts';
 import type { Usage } from './message.ts';
+import type { LogEvent } from './session.ts';
 
 export interface Reading {
   /** The provider's last count, if it gave one. */
@@ -35,6 +36,23 @@ export interface Spending {
 
 /** Stands for work of which no count came. */
 export const UNCOUNTED: Usage = { inputTokens: 0, outputTokens: 0 };
+
+/** What an event says was used beside the replies of the conversation. */
+export function usageBeside({ type, data }: LogEvent): Usage | undefined {
+  const counts =
+    type === 'tool/usage' ||
+    type === 'aside/usage' ||
+    type === 'subagent/end' ||
+    type === 'compaction/summary';
+  return counts ? data.usage : undefined;
+}
+
+declare module './session.ts' {
+  interface LogEvents {
+    /** What a tool's own service charged. Budgets hear of it through `usage/elsewhere`. */
+    'tool/usage': { usage: Usage };
+  }
+}
 
 declare module '../kernel/declarations.ts' {
   interface EmitEvents {

@@ -250,6 +250,7 @@ const HANDLERS: { [Type in keyof LogEvents]?: Handler<LogEvents[Type]> } = {
   'transcript/notice': (view, { level, text }) => aside(view, { kind: 'notice', level, text }),
   'compaction/summary': (view, { usage }) => count(view, usage),
   'aside/usage': (view, { usage }) => count(view, usage),
+  'tool/usage': (view, { usage }) => count(view, usage),
   'subagent/end': (view, { usage }) => usage && count(view, usage),
   'session/title': (view, { title }) => (view.title = title),
   'command/run': (view, { name, args = '' }) =>

@@ -3,8 +3,10 @@ import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { boot, calls } from '../../support/app.ts';
 import { runDsh } from '../../support/command.ts';
+import { openEditor } from '../../support/editor.ts';
 import { makePlace } from '../../support/folders.ts';
 import { serveModel } from '../../support/model-server.ts';
+import { startTerminal } from '../../support/terminal-app.ts';
 
 const KEY = 'sk-test-not-a-real-key';
 const hit = (name, more) => ({ url: `https://example.com/${name}`, title: name, ...more });
@@ -128,4 +130,37 @@ test('a query that finds something counts towards the cost and its budget, and k
   expect([code, model.requests.length]).toEqual([3, 1]);
   expect(JSON.parse(stdout.trim().split('\n').at(-1))).toMatchObject({ status: 'budget', costUsd: 0.0015 });
   expect(stdout).toContain('https://example.com/b');
+});
+
+/** A free model, which searches once itself and once through a subagent, at a dollar a search. */
+function paidSearches() {
+  const searches = calls('web_search', { queries: ['a'] });
+  const delegates = calls('subagent', { description: 'Look', prompt: 'Search.', run_in_background: false });
+  const engine = `export default { inject: ['webSearch'], apply: ({ webSearch }) =>
+    webSearch.register({ host: () => 'search.test', costUsd: 1, search: async () => [${JSON.stringify(hit('a'))}] }) };`;
+  const config = {
+    allow: ['web_search'],
+    providers: {
+      deepseek: { models: { 'deepseek-flash': { price: { input: 0, output: 0, cacheRead: 0 } } } },
+    },
+    plugins: [{ id: 'engine', name: './engine.mjs' }],
+  };
+  const place = makePlace({
+    homeFiles: { '.dsh/config.yml': JSON.stringify(config), '.dsh/engine.mjs': engine },
+  });
+  return [[searches, delegates, searches, { text: 'Found.' }, { text: 'Both found it.' }], { place }];
+}
+
+test("the terminal counts searches, a subagent's too", async () => {
+  const dsh = await startTerminal(...paidSearches());
+  await dsh.turn('Search.');
+  await dsh.status('$2.00');
+  await dsh.send('/status');
+  await dsh.sees(/Spent .* \$2\.00/);
+});
+
+test('an editor hears what each search cost', async () => {
+  const editor = await openEditor(...paidSearches());
+  await (await editor.session()).prompt('Search.');
+  expect([...new Set(editor.updates('usage_update').map(({ cost }) => cost.amount))]).toEqual([0, 1, 2]);
 });

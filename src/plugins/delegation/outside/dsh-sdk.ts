@@ -1,7 +1,7 @@
 // Another dsh, through the JSON-RPC methods that docs/sdk.md describes.
 import type { ApprovalRequest, Decision } from '../../../contracts/conversation.ts';
 import { textOf } from '../../../contracts/message.ts';
-import { UNCOUNTED } from '../../../contracts/meter.ts';
+import { UNCOUNTED, usageBeside } from '../../../contracts/meter.ts';
 import type { RunResult } from '../../../contracts/run-result.ts';
 import type { LogEvent } from '../../../contracts/session.ts';
 import { isRecord } from '../../../util/json.ts';
@@ -17,9 +17,11 @@ function wishOf({ title, call: { name, arguments: args } }: ApprovalRequest): Wi
 export async function work(exchange: Exchange): Promise<void> {
   const mode = exchange.isUnconfined ? 'danger-full-access' : 'workspace-write';
   const peer = await startRpc(exchange, ['--profile', 'sdk', '--permission', mode]);
-  peer.addMethod('event', ({ type, data }: LogEvent) => {
+  peer.addMethod('event', (event: LogEvent) => {
+    const { type, data } = event;
+    const usage = usageBeside(event);
     if (type === 'tool/call') exchange.progress([data.meta?.verb, data.meta?.subject].join(' '));
-    if (type === 'subagent/end') exchange.spend({ steps: 0, usage: data.usage });
+    if (usage) exchange.spend({ steps: 0, usage });
     if (type !== 'assistant/message') return;
     exchange.output = textOf(data.message).trim() || exchange.output;
     exchange.spend({ steps: 1, usage: data.usage ?? UNCOUNTED });

@@ -82,7 +82,7 @@ export class Child implements Subagent {
       else if (type === 'tool/call' || type === 'tool/code-dispatch-start')
         this.show([data.meta?.verb, data.meta?.subject].join(' ').trim());
       else if (type === 'assistant/message') output = lastWords(output, data.message);
-      else if (type === 'subagent/end') count(data.usage);
+      else if (type === 'subagent/end' || type === 'tool/usage') count(data.usage);
       else if (type === 'approval/asked') this.show('waiting for your answer');
       else if (type === 'approval/decided') this.show(undefined);
       else if (type === 'llm/retry') this.show(data.failure.message);

@@ -1,6 +1,7 @@
 // After dsh died with a child at work, the child's own log says how far it got and what it used.
 import type { Agent } from '../../../contracts/agent.ts';
 import { addUsage, type Usage } from '../../../contracts/message.ts';
+import { usageBeside } from '../../../contracts/meter.ts';
 import type { LogEvent, LogEvents, TurnEndReason } from '../../../contracts/session.ts';
 import type { SubagentProvider, SubagentResult } from '../../../contracts/subagents.ts';
 import type { Context, ScopedRegistry } from '../../../kernel/index.ts';
@@ -19,8 +20,9 @@ function resultIn(events: Iterable<LogEvent>): SubagentResult {
   let reason: TurnEndReason | undefined;
   let ownAtWork = 0;
   try {
-    for (const { type, data } of events) {
-      if (type === 'assistant/message' || type === 'subagent/end') usage = addUsage(usage, data.usage);
+    for (const event of events) {
+      const { type, data } = event;
+      usage = addUsage(usage, type === 'assistant/message' ? data.usage : usageBeside(event));
       if (type === 'assistant/message') output = lastWords(output, data.message);
       else if (type === 'structured-output/answer') structured = data.answer;
       else if (type === 'subagent/start') ownAtWork++;

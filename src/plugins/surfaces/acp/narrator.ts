@@ -1,5 +1,6 @@
 // Turns a session's log into an editor's updates. A live session and a replayed one go through the same code.
 import { blocksOf } from '../../../contracts/message.ts';
+import { usageBeside } from '../../../contracts/meter.ts';
 import type { Renderer } from '../../../contracts/renderer.ts';
 import type { LogEvent } from '../../../contracts/session.ts';
 import { tryParseJson } from '../../../util/json.ts';
@@ -58,7 +59,7 @@ export class Narrator {
     if (type === 'surface/restore')
       this.#send({ sessionUpdate: 'plan', entries: planOf([...view.pinned.values()].flat()) });
     if (view.title !== title) this.#send({ sessionUpdate: 'session_info_update', title: view.title });
-    if (type === 'assistant/message' && !isReplay) this.tellUsage();
+    if (!isReplay && (type === 'assistant/message' || usageBeside(event))) this.tellUsage();
   }
 
   tellUsage(): void {

@@ -93,7 +93,11 @@ export async function searchAll(
   const lists = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value] : []));
   if (lists.length === 0) throw (outcomes[0] as PromiseRejectedResult).reason;
   const costUsd = (engine.costUsd ?? 0) * lists.filter((hits) => hits.length > 0).length;
-  agent.ctx.emit('usage/elsewhere', { steps: 0, usage: { inputTokens: 0, outputTokens: 0, costUsd } });
+  if (costUsd > 0) {
+    const usage = { inputTokens: 0, outputTokens: 0, costUsd };
+    agent.session.append('tool/usage', { usage });
+    agent.ctx.emit('usage/elsewhere', { steps: 0, usage });
+  }
 
   const ranked = lists.flatMap((hits) => [...hits.entries()]).sort(([a], [b]) => a - b);
   const byPage = new Map<string, SearchHit>();
