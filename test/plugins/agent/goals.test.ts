@@ -57,6 +57,15 @@ describe('rounds', () => {
     expect(app.rounds()).toBe(4);
   });
 
+  it('make way for /compact, which waits for the running one', async () => {
+    let compacting;
+    const first = () => ((compacting = app.command('/compact')), says('word '.repeat(4000)));
+    const app = await start({ model: [first, says('In short.'), says('Two.')], rows: capped(2) });
+    await app.run('/goal Tidy');
+    expect(await compacting).toEqual({ kind: 'success' });
+    expect(heard(app.requests[2])).toMatch(/In short\.[^]*round 2 of 2/);
+  });
+
   it('let human input go first', async () => {
     const first = gate();
     const app = await start({ model: [() => first], rows: capped(2) });

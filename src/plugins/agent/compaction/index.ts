@@ -5,8 +5,9 @@ import type { Compaction } from '../../../contracts/compaction.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { countFold, measure } from '../../../shared/context-size.ts';
 import { estimate } from '../../../shared/estimate.ts';
-import { warnUser } from '../../../shared/notices.ts';
+import { tellUser, warnUser } from '../../../shared/notices.ts';
 import { chooseModelFor } from '../../../shared/step.ts';
+import { abortable } from '../../../util/abort.ts';
 import { DshError } from '../../../util/errors.ts';
 import type { Job } from './compact.ts';
 import { unansweredIn } from './spans.ts';
@@ -137,6 +138,12 @@ export default definePlugin({
     };
     ctx.provide('compaction', compaction);
 
+    async function compactAfterTurn(agent: Agent, signal: AbortSignal, focus?: string): Promise<void> {
+      if (agent.phase === 'running') tellUser(ctx, 'The conversation will be compacted when this turn ends.');
+      while (agent.phase === 'running') await abortable(agent.idle(), signal);
+      return compaction.compact(agent, focus);
+    }
+
     ctx.plugin({
       name: 'compact-command',
       inject: ['commands'],
@@ -145,10 +152,13 @@ export default definePlugin({
           name: 'compact',
           usage: '[focus | undo]',
           description: 'Summarise the conversation to make room, or undo that',
-          run: ({ agent, args }) =>
-            args.toLowerCase() === 'undo'
-              ? compaction.undo(agent)
-              : compaction.compact(agent, args || undefined),
+          run({ agent, args, signal }) {
+            if (args.toLowerCase() === 'undo') return compaction.undo(agent);
+            const done = compactAfterTurn(agent, signal, args || undefined);
+            // Or a goal would start its next round first.
+            agent.hold(done);
+            return done;
+          },
         }),
     });
   },

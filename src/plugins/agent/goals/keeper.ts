@@ -243,7 +243,7 @@ export class GoalKeeper {
   #show(): void {
     const { goal, standing } = this;
     const text = standing === 'running' ? `goal ${goal?.rounds}/${goal?.maxRounds}` : `goal ${standing}`;
-    const item = { text, order: 20, warning: standing === 'blocked', essential: this.#isArmed };
+    const item = { text, order: 25, warning: standing === 'blocked', essential: this.#isArmed };
     this.#setStatus(standing === 'complete' ? undefined : item);
   }
 }
