@@ -85,7 +85,7 @@ export function parseWithoutHelp(agent: Agent, input: string, lead = 'There are'
 }
 
 /** For a command that cannot run beside the agent's work. */
-export function requireIdle({ phase, isHeld }: Agent): void {
+export function requireIdle({ phase, isHeld }: Pick<Agent, 'phase' | 'isHeld'>): void {
   if (phase !== 'idle' || isHeld)
     throw new DshError('AGENT_BUSY', 'dsh is still working. Wait, or press Esc first.');
 }

@@ -5,6 +5,7 @@ import { runDsh } from '../support/command.ts';
 import { makePlace } from '../support/folders.ts';
 import { serveModel } from '../support/model-server.ts';
 import { calls, says } from '../support/script.ts';
+import { startTerminal } from '../support/terminal-app.ts';
 import { KEYS, openTerminal } from '../support/terminal.ts';
 
 test('/model crosses the wires with pictures, after a compaction and after an interruption', async () => {
@@ -59,4 +60,19 @@ test('/model crosses the wires with pictures, after a compaction and after an in
     ['/v1/messages', undefined, 2],
   ]);
   expect((await runDsh(place, ['log', 'verify'])).stdout).toContain('7 requests rebuilt and verified, byte');
+});
+
+test('/retry waits for upkeep that the screen does not show, and runs beside work in the background', async () => {
+  const upkeep = `export default { apply: (ctx) => void ctx.on('agent/phase', (agent, phase) => {
+    if (phase !== 'idle' || agent.session.last('turn/end')?.data.turn !== 1 || agent.isHeld) return;
+    agent.hold(new Promise((resolve) => ctx.on('agent/cancelled', resolve)));
+    void agent.maintain(() => new Promise((resolve) => setTimeout(resolve, 1000)));
+  }) };`;
+  const config = JSON.stringify({ plugins: [{ id: 'upkeep', name: './upkeep.mjs' }] });
+  const place = makePlace({ homeFiles: { '.dsh/config.yml': config, '.dsh/upkeep.mjs': upkeep } });
+  const dsh = await startTerminal([{ status: 400, body: 'Not now' }, { text: 'Now it works.' }], { place });
+  await dsh.send('Hello');
+  await dsh.sees('Not now');
+  await dsh.send('/retry');
+  await dsh.sees('Now it works.');
 });

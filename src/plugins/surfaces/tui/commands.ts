@@ -28,7 +28,8 @@ export function surfaceCommands(desk: Desk, { ctx, ui, conversation }: Stage, lo
       name: 'retry',
       description: 'Continue after an error or an interruption',
       run({ agent }) {
-        requireIdle(agent);
+        // Subagents in the background go on beside the turn, as they did before it failed.
+        requireIdle({ phase: agent.phase, isHeld: false });
         const ending = agent.session.last('turn/end')?.data.reason.kind ?? 'completed';
         if (ending === 'completed') throw new DshError('NO_FAILURE', 'There is nothing to retry.');
         agent.retry();

@@ -1,5 +1,5 @@
 // The session that the user is talking to, and what the keyboard does to it.
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent, InboxQueue } from '../../../contracts/agent.ts';
 import type { Card } from '../../../contracts/card.ts';
 import type { Command } from '../../../contracts/commands.ts';
@@ -22,6 +22,7 @@ import { divider } from './greeting.ts';
 import { mayEndJobs } from './surroundings.ts';
 
 const QUEUES: readonly InboxQueue[] = ['next-step', 'next-turn'];
+const RECHECK_MS = 5;
 
 const contextSize = (session: Session) => estimateHeader(session) + estimate(session.deriveMessages());
 
@@ -147,8 +148,8 @@ export class Conversation implements Actions {
       else agent.followup(message);
       return;
     }
-    // Plugins may hold the agent for a moment as it comes to rest.
-    if (this.#isOnlySaving) await agent.idle().then(() => nextTurn());
+    // The screen shows an idle dsh, so "still working" would be no answer.
+    while (this.#isBusyUnseen) await sleep(RECHECK_MS);
     const abort = new AbortController();
     const { command } = invocation;
     const outcome = invocation.run(abort.signal);
@@ -197,6 +198,14 @@ export class Conversation implements Actions {
   /** The turn has ended on screen, and its log is still on the way to the disk. */
   get #isOnlySaving(): boolean {
     return this.current?.agent.phase === 'running' && !this.current.view.turn && this.#waiting().length === 0;
+  }
+
+  /** As when a log is saved after its turn, or plugins reload after a change of config. */
+  get #isBusyUnseen(): boolean {
+    const { agent, view } = this.current ?? {};
+    return agent?.phase === 'running'
+      ? !view?.turn
+      : agent?.phase === 'maintenance' && this.#running.size === 0;
   }
 
   #waiting(): { queue: InboxQueue; id: string; text: string }[] {
