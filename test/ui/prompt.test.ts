@@ -31,6 +31,12 @@ function play(questions, steps, isEmpty = true) {
 test.each([
   ['in order', [QUIET_MS, '1', ALONE_MS, '2', ALONE_MS, 'enter'], 'a', { id: 'y', ticked: ['y'] }],
   [
+    'with boxes ticked quickly',
+    [QUIET_MS, '1', ALONE_MS, '1', '2', ALONE_MS, 'enter'],
+    'a',
+    { id: 'x', ticked: ['x', 'y'] },
+  ],
+  [
     'backwards',
     ['up', 'right', 'down', ' ', 'down', ' ', 'enter', '2'],
     'b',
@@ -69,4 +75,9 @@ test('a field starts with its text, and keeps it past Esc', async () => {
   prompt.press({ name: 'enter' });
   expect(await prompt.result).toEqual({ id: 'own', text: 'sk-ab' });
   expect(answerText(question, await prompt.result)).toBe('Key? own · "sk-ab"');
+});
+
+test('digits that turn out to start a message tick nothing, and all reach the draft', () => {
+  const { prompt, passed } = play([many], [QUIET_MS, '1', '2', ' ', 'a', ALONE_MS]);
+  expect([passed, prompt.page.ticked.size]).toEqual(['12 a', 0]);
 });

@@ -32,8 +32,8 @@ export class Prompt extends Dialog<Answer, Choice> {
   /** The user came here with an arrow key, so keys are meant for the prompt. */
   hasFocus = false;
   #selected?: number;
-  /** Picked by its key, but the key may yet turn out to start a word. */
-  #pending?: Choice;
+  /** Picked by their keys, which may yet turn out to start a word. Only choices with boxes come in numbers. */
+  #pending: Choice[] = [];
   #timer?: NodeJS.Timeout;
 
   constructor(...questions: [Question, ...Question[]]) {
@@ -61,7 +61,7 @@ export class Prompt extends Dialog<Answer, Choice> {
 
   /** The choice that is marked. */
   get current(): Choice | undefined {
-    return this.#pending ?? this.writing?.purpose ?? this.choices[this.#selected ?? -1];
+    return this.#pending.at(-1) ?? this.writing?.purpose ?? this.choices[this.#selected ?? -1];
   }
 
   /** Called each time it is drawn. */
@@ -70,19 +70,17 @@ export class Prompt extends Dialog<Answer, Choice> {
   }
 
   protected take(key: Key, draft: DraftState): Key[] {
-    if (this.#pending) return this.#pressWhilePending(key, this.#pending);
     const isReady = this.isQuiet && draft.isEmpty;
     const choice = key.name === 'text' ? this.choices.find(({ key: own }) => own === key.text) : undefined;
+    if (this.#pending.length > 0) return this.#pressWhilePending(key, choice);
     const turn = this.pages.length > 1 && TURNS[key.name];
     if (turn && (isReady || this.hasFocus)) this.#turnTo(this.pages[this.pages.indexOf(this.page) + turn]);
     else if (this.hasFocus) return this.#pressWithFocus(key, choice);
     else if (key.name === 'up' && draft.isOnFirstRow) this.hasFocus = true;
     else if ((key.name === 'down' || this.#isTick(key)) && isReady)
       [this.hasFocus, this.#selected] = [true, 0];
-    else if (choice && isReady) {
-      this.#pending = choice;
-      this.#after(ALONE_MS, () => this.#pick(choice));
-    } else return this.#leave(key);
+    else if (choice && isReady) this.#pickSoon(choice);
+    else return this.#leave(key);
     return [];
   }
 
@@ -101,11 +99,21 @@ export class Prompt extends Dialog<Answer, Choice> {
     return name === 'text' && text === ' ' && this.canTick;
   }
 
-  #pressWhilePending(key: Key, pending: Choice): Key[] {
+  #pickSoon(choice: Choice): void {
+    this.#pending.push(choice);
+    this.#after(ALONE_MS, () => this.#pending.splice(0).forEach((each) => this.#pick(each)));
+  }
+
+  #pressWhilePending(key: Key, choice?: Choice): Key[] {
+    const pending = this.#pending;
     // Many people press Enter after "y". That neither hurries the answer nor sends a letter to the model.
     if (key.name === 'enter') return [];
-    if (key.text !== undefined) return this.#leave({ name: 'text', text: pending.key }, key);
-    return this.#leave(key);
+    if (choice?.canTick && pending.every(({ canTick }) => canTick)) {
+      this.#pickSoon(choice);
+      return [];
+    }
+    const typed = key.text === undefined ? [] : pending.map(({ key: text }) => ({ name: 'text', text }));
+    return this.#leave(...typed, key);
   }
 
   #pressWithFocus(key: Key, choice?: Choice): Key[] {
@@ -134,7 +142,6 @@ export class Prompt extends Dialog<Answer, Choice> {
 
   #pick(choice: Choice): void {
     const { ticked, fields } = this.page;
-    this.#pending = undefined;
     if (choice.canTick) {
       if (!ticked.delete(choice)) ticked.add(choice);
       [this.hasFocus, this.#selected] = [true, this.choices.indexOf(choice)];
@@ -166,7 +173,8 @@ export class Prompt extends Dialog<Answer, Choice> {
   /** Gives the keyboard, and `keys`, back to the input box. */
   #leave(...keys: Key[]): Key[] {
     this.hasFocus = false;
-    this.#selected = this.#pending = undefined;
+    this.#selected = undefined;
+    this.#pending = [];
     this.#awaitQuiet();
     return keys;
   }
