@@ -105,3 +105,14 @@ test('a long path loses its middle before its line wraps, and a command never do
     ['  M packages/…ckout/cart-total.js  +1 -2', '  M a.js                           +3 -4'],
   );
 });
+
+test('a keycap whose digit is coloured as a number still fits its row', async () => {
+  const hunks = [{ oldStart: 1, newStart: 1, lines: [` ${'1\u20e3,'.repeat(30)}`] }];
+  const rows = await renderBody(
+    { kind: 'diff', path: 'a.js', added: 0, removed: 0, hunks },
+    'whole',
+    penOf(30),
+  );
+  expect(unstyled(rows.join('')).match(/1\u20e3/g)).toHaveLength(30);
+  expect(Math.max(...rows.map((row) => stringWidth(row)))).toBeLessThanOrEqual(30);
+});

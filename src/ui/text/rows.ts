@@ -24,8 +24,13 @@ export const narrower = (pen: Pen, by: number): Pen => ({ ...pen, columns: pen.c
 const ellipsis = () => glyphs('…');
 const fits = (text: string, columns: number) => !/[\t\n]/.test(text) && stringWidth(text) <= columns;
 
+/** A colour may end between a digit and the marks that make it a keycap, and the parts measure less than the whole. */
+const withWholeEmoji = (text: string) => text.replace(/((?:\x1b\[[\d;]*m)+)((?:\ufe0f|\u20e3)+)/g, '$2$1');
+
 const wrapper = (options: Options) => (text: string, columns: number) =>
-  fits(text, columns) ? [text] : wrapAnsi(text, Math.max(LEAST_COLUMNS, columns), options).split('\n');
+  fits(text, columns)
+    ? [text]
+    : wrapAnsi(withWholeEmoji(text), Math.max(LEAST_COLUMNS, columns), options).split('\n');
 
 /** Wraps prose between words. */
 export const wrapWords = wrapper({ hard: true });
