@@ -24,12 +24,22 @@ const modules = new Map(
 );
 let index;
 
+function readScript(filename) {
+  try {
+    return fs.readFileSync(filename, 'latin1');
+  } catch (cause) {
+    if (cause.code !== 'ENOENT') throw cause;
+    const message = 'dsh was updated or removed while it ran. Exit, and go on with "dsh -c".';
+    throw new Error(message, { cause });
+  }
+}
+
 /** A script holds one or more chunks, and its name is the hash of its content. */
 function loadScript(name) {
   const filename = join(dist, name);
   const cache = isOneShot && name === index.files[index.main] ? `print-${name}` : name;
   const cachedData = readCache(cache);
-  const script = new Script(fs.readFileSync(filename, 'latin1'), { filename, cachedData });
+  const script = new Script(readScript(filename), { filename, cachedData });
   const cachedBytes = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
   const module = { exports: {} };
   scripts.set(name, { script, cache, cachedBytes, module });
