@@ -39,7 +39,8 @@ export function tokensUsed(tally: Tally): string {
 /** Nothing for what was free or is unknown. A `+` marks a sum of which a part is unknown. */
 export function spent({ costUsd, hasUnpriced }: Pick<Tally, 'costUsd' | 'hasUnpriced'>): string | undefined {
   if (!costUsd) return undefined;
-  const digits = costUsd < 0.01 ? Math.min(6, -Math.floor(Math.log10(costUsd))) : 2;
+  const rounded = Number(costUsd.toPrecision(1));
+  const digits = rounded < 0.01 ? Math.min(6, -Math.floor(Math.log10(rounded))) : 2;
   return `$${Math.max(1e-6, costUsd).toFixed(digits)}${hasUnpriced ? '+' : ''}`;
 }
 

@@ -228,11 +228,12 @@ test('a cost is summed over replies and side requests, left out if unknown, and 
       data: { usage: { inputTokens: 1, outputTokens: 1, costUsd } },
     });
   const cost = () => statusItems(view).find(({ text }) => text.startsWith('$'))?.text;
-  expect([0, 0.0042, 1.2, undefined].map((usd) => (use(usd), cost()))).toEqual([
+  expect([0, 0.00096, 0.0032, 1.2, undefined].map((usd) => (use(usd), cost()))).toEqual([
     undefined,
+    '$0.001',
     '$0.004',
     '$1.20',
     '$1.20+',
   ]);
-  expect(recap(view, 0)).toBe('0s · 8 tokens · $1.20+');
+  expect(recap(view, 0)).toBe('0s · 10 tokens · $1.20+');
 });
