@@ -24,7 +24,7 @@ const CONTAINER_ADVICE =
   'A container also has to let bubblewrap make namespaces, which loosens the container itself: start it with ' +
   '--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined';
 
-export interface Machine {
+interface Machine {
   /** Where the system's files are. */
   root: string;
   isRoot: boolean;

@@ -3,7 +3,7 @@ import type { Fold, Session } from '../contracts/session.ts';
 import { estimate, estimateHeader } from './estimate.ts';
 
 /** What the provider counted up to and including one reply, for as long as the history before it is unchanged. */
-export type Count = { messageId: string; tokens: number } | undefined;
+type Count = { messageId: string; tokens: number } | undefined;
 
 export const countFold: Fold<Count> = {
   init: () => undefined,

@@ -3,9 +3,9 @@
 import { oneLine } from '../view/inert.ts';
 import { own } from '../view/wording.ts';
 
-export type Activity = 'idle' | 'working' | 'waiting';
+type Activity = 'idle' | 'working' | 'waiting';
 /** How a notification is sent. */
-export type Alert = 'osc9' | 'bell' | 'off';
+type Alert = 'osc9' | 'bell' | 'off';
 
 const LONG_WORK_MS = 20_000;
 

@@ -22,7 +22,7 @@ import type { Pen } from './text/rows.ts';
 import type { Theme } from './theme.ts';
 import { FRAME_MS, type Transcript } from './transcript.ts';
 
-export interface TerminalOptions {
+interface TerminalOptions {
   /** For append-only output. It is passed in, so that it loads only where it is wanted. */
   Linear?: typeof Linear;
   theme(): Theme;

@@ -30,7 +30,7 @@ export const THEMES = {
   'colour-blind-dark': { ...dark, ...colourBlindDark },
   'colour-blind-light': { ...light, ...colourBlindLight },
 } satisfies Record<string, Styles>;
-export type ThemeName = keyof typeof THEMES;
+type ThemeName = keyof typeof THEMES;
 
 export const isThemeName = (name: string): name is ThemeName => Object.hasOwn(THEMES, name);
 

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { orNothing } from './errors.ts';
 
-export interface ConfinedActivity {
+interface ConfinedActivity {
   /** Whether anything runs besides the shells and launchers that wait for the next command. */
   busy: boolean;
   /** Stays the same only for as long as none of them gets a processor. Absent if that cannot be told. */

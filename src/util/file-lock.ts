@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { codeOf, ifExists } from './errors.ts';
 import { namesIn } from './files.ts';
 
-export type LockAttempt = { release: () => void; holder?: undefined } | { holder: number };
+type LockAttempt = { release: () => void; holder?: undefined } | { holder: number };
 
 /** Tells a process from a later one with the same id. Where there is no /proc, the id has to do. */
 function birthOf(pid: number): string {

@@ -3,7 +3,7 @@
 /** In lower case and punycode, with an address in its usual form, and without the root's dot. */
 export const hostOf = (url: URL): string => url.hostname.replace(/\.+$/, '');
 
-export interface HostPattern {
+interface HostPattern {
   /** It may hold `*`. */
   host: string;
   /** Without one, every port is meant. */

@@ -35,7 +35,7 @@ function readLines(stream: Readable, onLine: (line: string) => void, onFlood?: (
   stream.on('end', () => pending.trim() && onLine(pending.trim()));
 }
 
-export interface ProgramListener {
+interface ProgramListener {
   onLine(line: string): void;
   /** Each line of its standard error. */
   onLog?(line: string): void;

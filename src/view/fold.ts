@@ -18,7 +18,7 @@ const KEPT_ITEMS = 400;
 const LOOKS_PER_LINE = 12;
 const TITLE_LENGTH = 200;
 
-export interface RunningCard {
+interface RunningCard {
   card: Card;
   tool: string;
   startedAt: number;

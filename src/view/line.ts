@@ -1,6 +1,6 @@
 // A line of the transcript before it has a width or colours. Its text is inert.
 
-export type Tone = 'strong' | 'muted' | 'accent' | 'success' | 'warning' | 'error' | 'added' | 'removed';
+type Tone = 'strong' | 'muted' | 'accent' | 'success' | 'warning' | 'error' | 'added' | 'removed';
 
 export interface Span {
   text: string;

@@ -2,7 +2,7 @@
 // a person calls `own`, so the log, exports and the model's context never depend on it.
 import { setLanguage, t, type Language } from '../util/language.ts';
 
-export interface Wording {
+interface Wording {
   language?: Language | 'auto';
   screenReader?: boolean;
 }

@@ -11,7 +11,7 @@ import {
 } from '../../contracts/message.ts';
 import { isRecord, tryParseJson } from '../../util/json.ts';
 
-export interface Result<Part> {
+interface Result<Part> {
   id: string;
   parts: readonly Part[];
   isError?: boolean;

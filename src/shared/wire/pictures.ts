@@ -4,7 +4,7 @@ import type { ImageBlock, TextBlock } from '../../contracts/message.ts';
 import type { SharedDialect } from './dialects.ts';
 import type { Entry } from './history.ts';
 
-export interface Picture extends ImageBlock {
+interface Picture extends ImageBlock {
   base64: string;
 }
 

@@ -21,7 +21,7 @@ function checked({ text, finish }: AsideReply): string {
   return text.toWellFormed();
 }
 
-export interface Summarizing {
+interface Summarizing {
   span: readonly Message[];
   /** How much history one request may hold, in estimated tokens. */
   room: number;

@@ -16,7 +16,7 @@ export interface Instructions {
   imports: readonly string[];
 }
 
-export interface Folder {
+interface Folder {
   path: string;
   /** In the order in which they load, and in any letter case. */
   names: readonly string[];

@@ -13,7 +13,7 @@ const SHOWN_LENGTH = 500;
 /** Their hooks can stop something from happening. One that has not answered has not agreed to it. */
 const GUARDED: readonly Point[] = ['PreToolUse', 'UserPromptSubmit'];
 
-export interface Occasion {
+interface Occasion {
   agent: Agent;
   signal: AbortSignal;
   /** What matchers are tried on. Without any, every hook runs. */

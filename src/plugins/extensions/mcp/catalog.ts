@@ -23,7 +23,7 @@ const ResourceSchema = v.object({ uri: v.string(), name: words, description: wor
 
 export type RemoteTool = v.InferOutput<typeof ToolSchema>;
 export type RemotePrompt = v.InferOutput<typeof PromptSchema>;
-export type RemoteResource = v.InferOutput<typeof ResourceSchema>;
+type RemoteResource = v.InferOutput<typeof ResourceSchema>;
 
 export interface Catalog {
   tools: RemoteTool[];

@@ -12,7 +12,7 @@ export type WireCall = Loose<{
 /** Mistral sends content as a list of these. */
 export type WirePart = Loose<{ text: string; thinking: Loose<{ text: string }>[] }>;
 
-export type WireDelta = Loose<{
+type WireDelta = Loose<{
   content: string | WirePart[];
   refusal: string;
   reasoning_content: string;

@@ -6,7 +6,7 @@ import { wholeNumber } from '../../../util/numbers.ts';
 import { urlUnder, type Server } from './server.ts';
 import { FREE, type Offer } from './specs.ts';
 
-export type Get = (url: URL) => Promise<unknown>;
+type Get = (url: URL) => Promise<unknown>;
 
 /** Servers differ in all but the id, so a field of another shape counts as absent. */
 const maybe = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);

@@ -12,7 +12,7 @@ import { networkFailure, providerFailure, proxyFailure } from './failures.ts';
 import { paced } from './pace.ts';
 import { urlUnder, type Server } from './server.ts';
 
-export interface Patience {
+interface Patience {
   connectMs: number;
   /** Without a single byte. A keep-alive comment counts as one. */
   silenceMs: number;

@@ -8,7 +8,7 @@ import { definePlugin, type Awaitable } from '../../../kernel/index.ts';
 import { randomId } from '../../../util/ids.ts';
 
 /** A list is followed by counting the replies in the history, so it carries on after a resume. */
-export type Script = ScriptedReply[] | ((call: ModelCall) => Awaitable<ScriptedReply>);
+type Script = ScriptedReply[] | ((call: ModelCall) => Awaitable<ScriptedReply>);
 
 function blocksIn({ reasoning, text, calls = [] }: ScriptedReply): [AssistantBlock, string][] {
   const blocks: [AssistantBlock, string][] = [];

@@ -17,7 +17,7 @@ export interface Danger {
   rest?: { original: Buffer; text: Buffer; without: string[] };
 }
 
-export interface Surroundings {
+interface Surroundings {
   ctx: Context;
   /** Whether commands may write there anyway. */
   isWritable: (path: string) => boolean;

@@ -7,7 +7,7 @@ import { readGitFile, gitFolderOf } from '../../../util/git-files.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { resolved } from './presence.ts';
 
-export interface Repository {
+interface Repository {
   /** The top of its worktree. */
   top: string;
   /** The worktree's own git folder, and the one that it shares if that is another. */

@@ -30,7 +30,7 @@ export interface Tenancy {
 }
 
 /** Takes the log's lock, or throws. */
-export type Lock = () => Tenancy;
+type Lock = () => Tenancy;
 
 export class JsonlWriter implements LogWriter {
   readonly header: SessionHeader;

@@ -71,7 +71,7 @@ export type Stretch = LogEvents['checkpoint/start'] & {
   end?: LogEvents['checkpoint/end'];
 };
 
-export interface PastRewind extends OnBranch {
+interface PastRewind extends OnBranch {
   seq: number;
   point: number;
   /** The id of a `Restored`. */

@@ -7,7 +7,7 @@ import { highlight, spanFinder, type FindSpans, type Term } from './words.ts';
 const SHOWN_FILES = 20;
 const EXCERPT = { before: 30, length: 200 };
 
-export interface Query {
+interface Query {
   terms: readonly Term[];
   /** Null for every workspace. */
   cwd: string | null;

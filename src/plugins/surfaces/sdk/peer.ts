@@ -15,7 +15,7 @@ import { claimStdout, messagesIn } from '../../../util/stdio.ts';
 const SERVER_ERROR = -32000;
 const { InvalidParams, MethodNotFound } = JSONRPCErrorCode;
 
-export type Methods = Record<string, (params: unknown) => unknown>;
+type Methods = Record<string, (params: unknown) => unknown>;
 
 export class Peer {
   readonly #stdout = claimStdout();

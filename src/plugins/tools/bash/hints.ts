@@ -32,7 +32,7 @@ const MOST_LINES = 20;
 const LINE_LIMIT = 1000;
 
 /** The command that printed the output. */
-export interface Blocked {
+interface Blocked {
   command: string;
   cwd: string;
   workspace: string;

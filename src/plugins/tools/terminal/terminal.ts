@@ -13,7 +13,7 @@ const PROBES_IF_PRINTING = 50;
 /** Between two sends. A program that asks and never reads would pile them up. */
 const MOST_ANSWERS = 1000;
 
-export type WaitReason = 'stdin_read' | 'inferred_idle' | 'timeout' | 'session_exit' | 'interrupted';
+type WaitReason = 'stdin_read' | 'inferred_idle' | 'timeout' | 'session_exit' | 'interrupted';
 
 export interface WaitLimits {
   idleMs: number;

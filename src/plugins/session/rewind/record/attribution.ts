@@ -15,7 +15,7 @@ export interface Trail extends Omit<Change, 'before' | 'after'> {
   last: Sighting;
 }
 
-export interface Circumstances {
+interface Circumstances {
   commands: readonly Span[];
   /** The agent had no way to change a file but by the file tools. */
   toolsOnly: boolean;
