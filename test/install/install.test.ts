@@ -101,6 +101,7 @@ describe('from the packed file', () => {
     const notices = readFileSync(join(folder, 'dist/NOTICES.txt'), 'utf8');
     for (const name of ['ink', 'commander', 'sucrase'])
       expect(notices).toMatch(new RegExp(`^${name} \\d`, 'm'));
+    expect(notices, 'the MCP client has a copy of it').toContain('* content-type\n* Copyright');
     expect(notices).not.toMatch(/^(vitest|typescript) \d/m);
     for (const file of [...packed.files.map(({ path }) => join(folder, path)), 'package-lock.json']) {
       const text = readFileSync(file, 'utf8');
@@ -138,10 +139,11 @@ describe('from the packed file', () => {
     expect(result).toMatchObject({ exitCode: 0, stdout: 'typed 42\nHello.', stderr: '' });
   });
 
-  test('with no optional package it still runs, and names what each part lacks', async () => {
-    const bare = await install('bare', '--omit=optional', '--ignore-scripts', tarball);
-    const { sent, stderr } = await useEveryPart(bare, process.execPath);
-    const { stdout } = await run(makePlace(), process.execPath, bare, ['doctor']);
+  let bare;
+  test.each(NODES)('with no optional package it runs on %s, and names what each part lacks', async (node) => {
+    bare ??= await install('bare', '--omit=optional', '--ignore-scripts', tarball);
+    const { sent, stderr } = await useEveryPart(bare, node);
+    const { stdout } = await run(makePlace(), node, bare, ['doctor']);
     expect(sent.match(/Could not find @vscode\/ripgrep/g), 'for grep, and again for glob').toHaveLength(2);
     for (const name of ['sharp', 'node-pty', 'ripgrep', 'esbuild']) {
       expect(sent + stderr).toContain(name);
