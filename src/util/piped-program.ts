@@ -13,10 +13,11 @@ const QUOTE_LENGTH = 200;
 const [LEAVE_MS, TERMINATE_MS] = [200, 1000];
 /**
  * Its input closes without a line only if dsh is killed, and it then ends the program's process group. On Linux it
- * also ends the processes that left the group, which still have the mark `$1` among their variables.
+ * also ends the processes that left the group, which still have the mark `$1` among their variables. Only the
+ * shell's own `kill` will do, since a slim system has no such program.
  */
 const WATCHDOG = `read _ || { kill -s TERM -- "-$0"; sleep 1; kill -s KILL -- "-$0"; }
-[ "$1" ] && grep -lszxF "$1" /proc/[0-9]*/environ | cut -d / -f 3 | xargs kill -s KILL`;
+[ "$1" ] && kill -s KILL $(grep -lszxF "$1" /proc/[0-9]*/environ | cut -d / -f 3)`;
 const hasGroups = process.platform !== 'win32';
 
 export const quoteLine = (line: string): string => firstLine(stripControls(line), QUOTE_LENGTH);

@@ -27,11 +27,14 @@ function commandLineOf(pid) {
   }
 }
 
+/** Those of all processes, with spaces between the words. Not every system has `ps`. */
+export const commandLines = () =>
+  readdirSync('/proc').map((pid) => commandLineOf(pid).replaceAll('\0', ' ').trimEnd());
+
 /** A command that outlasts the test, and whose odd duration identifies it from outside the sandbox. */
 export function sleeper() {
-  const duration = `50.${randomInt(1e12)}`;
-  const isRunning = () => readdirSync('/proc').some((pid) => commandLineOf(pid) === `sleep\0${duration}\0`);
-  return { command: `sleep ${duration}`, isRunning };
+  const command = `sleep 50.${randomInt(1e12)}`;
+  return { command, isRunning: () => commandLines().includes(command) };
 }
 
 /** For `expect.poll`, on a busy machine. */

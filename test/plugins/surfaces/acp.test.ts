@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,6 +8,7 @@ import { runDsh } from '../../support/command.ts';
 import { openEditor } from '../../support/editor.ts';
 import { remoteServer } from '../../support/mcp.ts';
 import { calls, callsAll, says } from '../../support/script.ts';
+import { commandLines } from '../../support/shell.ts';
 
 const never = () => new Promise(() => {});
 const until = (check) => vi.waitFor(check, 10_000);
@@ -288,10 +288,7 @@ test.each([
   const { root } = editor.place;
   const server = { name: 'disk', command: process.execPath, args: [FILESYSTEM, root], env: [] };
   const { prompt } = await editor.session({ mcpServers: [server] });
-  const left = () =>
-    execFileSync('ps', ['-eww', '-o', 'args'], { encoding: 'utf8' })
-      .split('\n')
-      .filter((line) => line === command || line.endsWith(`index.js ${root}`));
+  const left = () => commandLines().filter((line) => line === command || line.endsWith(`index.js ${root}`));
   prompt('Wait.').catch(() => {});
   await until(() => expect(left()).toHaveLength(2));
   leave(editor.child);
