@@ -1,7 +1,8 @@
 // `dsh mcp add`, `remove`, `list`, `login` and `logout`
 import { join, resolve } from 'node:path';
-import { isMap, parse } from 'yaml';
+import { isMap } from 'yaml';
 import { serviceOf } from '../boot/boot.ts';
+import { readConfigFile } from '../boot/config-file.ts';
 import type { Host } from '../contracts/host.ts';
 import type { Mcp, McpServerConfig } from '../contracts/mcp.ts';
 import { unattended } from '../contracts/interact.ts';
@@ -13,7 +14,6 @@ import { printError, printOutput } from '../util/output.ts';
 import { displayPath } from '../util/paths.ts';
 import { isScript } from '../util/scripts-named.ts';
 import { folderWith } from '../util/project.ts';
-import { readText } from '../util/text.ts';
 import { inColumns } from './columns.ts';
 import { printNotices } from './failure.ts';
 import { refuse, type SharedOptions } from './options.ts';
@@ -41,10 +41,10 @@ const foldersOf = ({ home, workspace }: Host) => ({
   user: home,
 });
 
-function defines(folder: string, name: string): boolean {
+async function defines(folder: string, name: string): Promise<boolean> {
   const file = findConfigFile(folder);
-  const config: unknown = file && parse(readText(file));
-  return isRecord(config) && isRecord(config.mcpServers) && Object.hasOwn(config.mcpServers, name);
+  const servers = file && (await readConfigFile(file))?.data.mcpServers;
+  return isRecord(servers) && Object.hasOwn(servers, name);
 }
 
 /** The error does not repeat the item, which is likely a key. */
@@ -94,7 +94,7 @@ export const add = withMcp(async (_, [name = '', ...words], options, host) => {
   if (!/^[A-Za-z\d][\w-]*$/.test(name)) refuse('A server\'s name takes letters, digits, "_" and "-".');
   const { scope = 'user' } = options;
   const [server, folder] = [serverOf(words, options), foldersOf(host)[scope]];
-  if (defines(folder, name))
+  if (await defines(folder, name))
     refuse(`There is a server "${name}" already. Run "dsh mcp remove ${name}" first.`);
   const file = await editConfig(folder, (document) => {
     if (!isMap(document.get('mcpServers'))) document.set('mcpServers', document.createNode({}));
@@ -107,7 +107,9 @@ export const add = withMcp(async (_, [name = '', ...words], options, host) => {
 
 export const remove = withMcp(async (mcp, [name = ''], { scope }, host) => {
   const folders = foldersOf(host);
-  const folder = (scope ? [folders[scope]] : Object.values(folders)).find((each) => defines(each, name));
+  let folder: string | undefined;
+  for (const each of scope ? [folders[scope]] : Object.values(folders))
+    folder ??= (await defines(each, name)) ? each : undefined;
   if (folder === undefined) {
     const { source } = (await mcp.list()).find((server) => server.name === name) ?? {};
     refuse(

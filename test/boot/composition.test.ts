@@ -6,6 +6,7 @@ import { boot } from '../../src/boot/boot.ts';
 import { dumpRows } from '../../src/boot/dump.ts';
 import { plan } from '../../src/boot/plan.ts';
 import { editConfig } from '../../src/util/config-edit.ts';
+import { readText } from '../../src/util/text.ts';
 import { makePlace, writeFiles } from '../support/folders.ts';
 
 const optionsFor = (place, options) => ({
@@ -28,7 +29,8 @@ async function booted(files, options) {
 test('JSON may have comments, which saving a setting never drops', async () => {
   const text = '// Mine\r\n{ "passEnv": [ // one\r\n "A" ], /* two */ "appendSystemPrompt": "http://a//b", }';
   const place = makePlace(atHome(text, 'config.json'));
-  await expect(editConfig(place.home, (config) => config.set('vim', true))).rejects.toThrow('comments');
+  const file = await editConfig(place.home, (config) => config.set('vim', true));
+  expect(readText(file)).toMatch(/Mine\r\n.*one\r\n.*two.*"vim": true/s);
   const planned = await plan(optionsFor(place));
   expect(['sandbox', 'prompt'].map((id) => rowOf(planned, id).config)).toEqual([
     { passEnv: ['A'] },
