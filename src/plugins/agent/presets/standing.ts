@@ -97,6 +97,8 @@ export class StandingPresets implements AgentPresets {
     const entry = entries.get(name.toLowerCase());
     if (entry && 'error' in entry) throw entry.error;
     if (entry) return entry;
+    // A file that cannot be read may be the one that has this name inside.
+    await this.list();
     const known = [...entries.values()].map((each) => each.name).sort();
     throw new UsageError('NO_PRESET', `There is no agent preset "${name}". ${suggest(name, known)}`);
   }
