@@ -11,7 +11,7 @@ import { readPipedInput } from './piped-input.ts';
 
 const MAX_SCHEMA_BYTES = 1 << 20;
 
-function readSchema(path: string): unknown {
+async function readSchema(path: string): Promise<unknown> {
   try {
     // A pipe is fine, as in <(command).
     const stats = statSync(path);
@@ -20,7 +20,10 @@ function readSchema(path: string): unknown {
     const text = decodeText(readFileSync(path));
     const problem = decodingProblem(text);
     if (problem) throw new Error(`${problem}.`);
-    return JSON.parse(text);
+    const { parseLeniently } = await import('../util/settings-file.ts');
+    const schema = await parseLeniently(text, (line, flaw) => new Error(`line ${line} is ${flaw}.`));
+    if (schema === undefined) throw new Error('it is empty.');
+    return schema;
   } catch (error) {
     throw new UsageError(
       'BAD_SCHEMA',
@@ -31,7 +34,7 @@ function readSchema(path: string): unknown {
 
 export async function oneShotRequest(typed: string, options: SharedOptions): Promise<LaunchRequest> {
   const { outputFormat: format = 'text', outputSchema } = options;
-  const schema = outputSchema === undefined ? undefined : readSchema(outputSchema);
+  const schema = outputSchema === undefined ? undefined : await readSchema(outputSchema);
   const piped = await readPipedInput(typed.trim() !== '');
   const task = [typed.trim(), piped].filter((part) => part.trim()).join('\n\n');
   if (!task)

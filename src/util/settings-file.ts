@@ -9,19 +9,21 @@ import { readText } from './text.ts';
 
 const MAX_BYTES = 1 << 20;
 
-/** Editors let people save comments and trailing commas in JSON. */
-async function parseLeniently(text: string, name: string): Promise<unknown> {
+/** Editors let people save comments and trailing commas in JSON. Gives `undefined` if there is no value. */
+export async function parseLeniently(
+  text: string,
+  errorFor: (line: number, problem: string) => Error,
+): Promise<unknown> {
+  const strict = tryParseJson(text);
+  if (strict !== undefined) return strict;
   // Its default entry is UMD, whose imports a bundler cannot follow.
   const { parse, printParseErrorCode } = await import('jsonc-parser/lib/esm/main.js');
   const errors: ParseError[] = [];
   const data: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [flaw] = errors;
-  if (!flaw) return data ?? {};
-  const line = text.slice(0, flaw.offset).split('\n').length;
-  throw configError(
-    `${name}:${line}`,
-    `not valid JSON (${printParseErrorCode(flaw.error)}), so it is skipped.`,
-  );
+  if (!flaw) return data;
+  const line = text.slice(0, flaw.offset).split(/\r\n?|\n/).length;
+  throw errorFor(line, `not valid JSON (${printParseErrorCode(flaw.error)})`);
 }
 
 /** Reads another tool's JSON settings. Gives `undefined` if there is no such file. */
@@ -32,7 +34,9 @@ export async function readSettingsFile(file: string): Promise<Record<string, unk
   if (!stats.isFile() || stats.size > MAX_BYTES) throw configError(name, 'expected a file of at most 1 MiB.');
   const text = readText(file);
   try {
-    const data = tryParseJson(text) ?? (await parseLeniently(text, name));
+    const errorFor = (line: number, flaw: string) =>
+      configError(`${name}:${line}`, `${flaw}, so it is skipped.`);
+    const data = (await parseLeniently(text, errorFor)) ?? {};
     if (!isRecord(data)) throw configError(name, 'expected a JSON object, so it is skipped.');
     const problem = decodingProblem(JSON.stringify(data));
     if (problem) throw configError(name, `it is skipped, since ${problem}.`);

@@ -84,6 +84,35 @@ test('a setting is saved in a UTF-16 config, and never at the cost of unreadable
   await expect(save()).rejects.toThrow('Save it as UTF-8');
 });
 
+test.each([
+  ['comments', '// Mine\n{\n  "vim": true, // always\n}\n'],
+  ['lone CRs', '{\r  "passEnv": [\r    "A"\r  ]\r}\r'],
+])('a server is added to and removed from a config.json with %s', async (_, text) => {
+  const place = makePlace({ homeFiles: { '.dsh/config.json': text } });
+  const stored = () => readText(join(place.home, 'config.json'));
+  expect(await runDsh(place, ['mcp', 'add', 'docs', '--', 'serve-docs'])).toMatchObject({ code: 0 });
+  expect(stored()).toContain('serve-docs');
+  expect(await runDsh(place, ['mcp', 'remove', 'docs'])).toMatchObject({ code: 0 });
+  expect(stored()).not.toContain('serve-docs');
+  expect(stored().match(/\/\/.*/g)).toEqual(text.match(/\/\/.*/g));
+});
+
+test('an output schema may have comments and trailing commas, but may not be empty', async () => {
+  const { env } = await serveModel([calls('structured_output', { n: 1 })]);
+  const files = { good: '// Counts\n{ "type": "object", }', empty: '// Later\n', bad: '{\n"type" }' };
+  const run = (file) => runDsh(makePlace({ files }), ['-p', 'Go', '--output-schema', file], { env });
+  expect(await run('good')).toMatchObject({ code: 0, stdout: '{"n":1}\n' });
+  expect(await run('empty')).toMatchObject({ code: 2, stderr: expect.stringContaining('it is empty') });
+  expect(await run('bad')).toMatchObject({ code: 2, stderr: expect.stringContaining('line 2 is not valid') });
+});
+
+test('asking for a preset whose file cannot be read names that file', async () => {
+  const { env } = await serveModel([]);
+  const place = makePlace({ homeFiles: { '.dsh/agents/first.yml': 'name: checker\ntools: [read\n' } });
+  const { code, stderr } = await runDsh(place, ['--agent', 'checker', '-p', 'Go'], { env });
+  expect([code, stderr]).toEqual([2, expect.stringContaining('agents/first.yml:')]);
+});
+
 testWithSandbox(
   'names with decomposed accents, quotes or a backslash can be mentioned and globbed',
   async () => {
