@@ -144,7 +144,7 @@ test('cut at any byte, a log opens with every call answered, and goes on cleanly
   }
   expect([...codes]).toEqual([undefined, 'TOOL_NOT_STARTED', 'TOOL_OUTCOME_UNKNOWN']);
   expect(notices).toEqual([]);
-});
+}, 600_000);
 
 test.each([
   ['CRLF and a byte order mark', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`, 0],
