@@ -121,6 +121,12 @@ test('a long text is redacted as a short one is, whatever splits the key', () =>
   expect(knowing(KEY).redact(`s${'中'.repeat(10_000_000)}${KEY}`)).not.toContain(KEY);
 });
 
+test('a long run of line numbers neither hangs the search nor hides a key from it', () => {
+  const [key, run] = ['11111112abcdefgh', '\n1\t'.repeat(5000)];
+  expect(knowing(key).redact(`1${run}.`)).toBe(`1${run}.`);
+  expect(knowing(key).redact(`1${run}${key.slice(1)}`)).not.toContain('abcdefgh');
+});
+
 test('a line that ends as a key starts is passed on at once', () => {
   expect(knowing(KEY).redactStream().push(Buffer.from('3 tests\n')).toString()).toBe('3 tests\n');
 });

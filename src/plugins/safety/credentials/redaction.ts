@@ -75,10 +75,15 @@ const SKIPPED = String.raw`[\0- >\\|\x7f-\uffff]*`;
 /** Past this, a pattern is slower than the hash, and for a shorter text it is not worth compiling. */
 const [MOST_FORMS_IN_PATTERN, SHORTEST_FOR_PATTERN] = [30, 2000];
 
-/** Matches wherever one of the forms may start, which rules most texts out at native speed. */
+/**
+ * Matches wherever one of the forms may start, which rules most texts out at native speed. A run of decorations counts
+ * as a match: any digit in it could be a form's next letter, and trying each would take hours.
+ */
 function startOfAny(forms: ReadonlySet<string>): RegExp {
-  const gap = `${SKIPPED}(?:(?:${DECORATION.source})${SKIPPED})*`;
-  const startOf = (form: string) => Array.from(form.slice(0, SHORTEST), escapeRegExp).join(gap);
+  const decoration = `(?:(?:${DECORATION.source})${SKIPPED})`;
+  const before = (rest: string, letter: string) =>
+    `${letter}${SKIPPED}(?:${decoration}{4}|${decoration}*${rest})`;
+  const startOf = (form: string) => Array.from(form.slice(0, SHORTEST), escapeRegExp).reduceRight(before);
   return new RegExp([...forms].map(startOf).join('|'));
 }
 
