@@ -17,8 +17,12 @@ const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 const isOneShot = process.argv.some((word) => word === '-p' || word === '--print');
 
 const scripts = new Map();
+// A default, `* as` or dynamic import copies the names that a module has, so those must show too.
+function onFirstUse(id, module) {
+  const real = () => (module ??= require(id));
+  return [id, new Proxy({}, { get: (_, name) => real()[name], ownKeys: () => Object.keys(real()) })];
+}
 // Many chunks import these, and nothing needs them before the first request or tool call.
-const onFirstUse = (id, module) => [id, new Proxy({}, { get: (_, name) => (module ??= require(id))[name] })];
 const modules = new Map(
   ['child_process', 'http', 'module', 'timers/promises'].map((id) => onFirstUse(`node:${id}`)),
 );

@@ -264,6 +264,15 @@ describe('the web', () => {
     expect(seen).toMatchObject([{ line: 'CONNECT 127.0.0.1:1' }]);
   });
 
+  test('the built command searches a plain HTTP engine through the proxy', async () => {
+    const { env, seen } = await serveCanary();
+    const model = await serveModel([calls('web_search', { queries: ['a'] }), says('Done.')]);
+    await runDsh(makePlace(), ['-p', 'Go', '--allow', 'web_search'], {
+      env: { ...model.env, ...env, SEARXNG_URL: 'http://search.test' },
+    });
+    expect(seen).toMatchObject([{ line: 'GET http://search.test/search?q=a&format=json' }]);
+  });
+
   test('the shared fetch takes the proxy', async () => {
     const { env, seen } = await serveCanary();
     const response = await proxiedFetch(env)('http://search.test/q', { method: 'POST', body: '{}' });
