@@ -205,6 +205,23 @@ test('an event that is appended soon keeps its place, and is not lost to a close
   expect(titles.map(({ data }) => data.title)).toEqual(['first', 'second', 'third']);
 });
 
+test("an event that is appended soon is flushed, and its failure is no other event's", async () => {
+  const { ctx, sessions, id, path } = await stored();
+  const reported = [];
+  ctx.on('kernel/error', (error) => reported.push(error.message));
+  const session = sessions.open(id);
+  session.appendSoon('session/title', () => {
+    throw new Error('No title.');
+  });
+  session.append('session/title', { title: 'first' });
+  session.appendSoon('session/title', () => ({ title: 'second' }));
+  await session.flush();
+  expect(readFileSync(path, 'utf8')).toMatch(/"title":"first".*\n.*"title":"second"/);
+  expect(reported).toEqual(['No title.']);
+  await session.close();
+  expect(() => session.appendSoon('session/title', () => ({ title: 'late' }))).toThrow('is closed');
+});
+
 test('a failed write blocks the tool and the request, and reaches the user', async () => {
   let ran = false;
   const spoilLog = () => (appendFileSync(logOf(app), 'foreign'), calls('act', {}));

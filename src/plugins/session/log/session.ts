@@ -87,9 +87,7 @@ export class LiveSession implements Session {
     data: LogEvents[Type],
     links?: EventLinks,
   ): LogEvent<Type> {
-    if (this.#closed) throw new DshError('SESSION_CLOSED', `Session ${this.id} is closed.`);
-    if (this.#announcing) throw new DshError('REENTRANT_APPEND', 'A "session/event" listener cannot append.');
-    this.#keepPromise();
+    this.#makeWay();
     const onSurface = carriesMessage(type);
     const record = {
       type,
@@ -118,15 +116,26 @@ export class LiveSession implements Session {
   }
 
   appendSoon<Type extends keyof LogEvents>(type: Type, make: () => LogEvents[Type]): void {
-    this.#keepPromise();
+    this.#makeWay();
     this.#promised = () => this.append(type, make());
     setImmediate(() => this.#keepPromise());
   }
 
+  #makeWay(): void {
+    if (this.#closed) throw new DshError('SESSION_CLOSED', `Session ${this.id} is closed.`);
+    if (this.#announcing) throw new DshError('REENTRANT_APPEND', 'A "session/event" listener cannot append.');
+    this.#keepPromise();
+  }
+
+  /** Whoever gave the promise is no longer there to hear of a failure. */
   #keepPromise(): void {
     const promised = this.#promised;
     this.#promised = undefined;
-    promised?.();
+    try {
+      promised?.();
+    } catch (error) {
+      this.#owner.fiber.report(error);
+    }
   }
 
   endTurn(reason: TurnEndReason): void {
@@ -184,6 +193,7 @@ export class LiveSession implements Session {
   }
 
   async flush(): Promise<void> {
+    this.#keepPromise();
     this.#isFailing = true;
     this.write();
     this.#isFailing = false;
