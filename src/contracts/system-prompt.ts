@@ -2,6 +2,7 @@
 import type { Awaitable, Dispose } from '../kernel/index.ts';
 import type { Agent } from './agent.ts';
 
+/** It is not read again at each step. To change one, dispose it and register another. */
 export interface PromptSection {
   name: string;
   /** Identity is -100, persona 0, and the guidance of tools 100. */

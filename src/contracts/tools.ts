@@ -183,7 +183,7 @@ declare module '../kernel/declarations.ts' {
     'tools/revise'(call: ValidToolCall): Awaitable<string | undefined>;
   }
   interface WaterfallEvents {
-    /** Chooses what a request lists. Innermost, that is every tool. */
+    /** Chooses what a request lists. Innermost, that is every tool. The lists are shared: return a new one. */
     'tools/offer'(offer: { agent: Agent; specs: readonly ToolSpec[] }): readonly ToolSpec[];
     /** Before the tool is looked up. A call that comes back with another name and arguments is that tool's call. */
     'tools/resolve'(call: ToolCall): Promise<ToolCall>;

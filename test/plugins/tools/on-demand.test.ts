@@ -136,3 +136,14 @@ test('a small group is listed from the first request on, and the list outlasts i
   await without.prompt();
   expect(namesIn(without.requests[0])).not.toContain('water');
 });
+
+test("a plugin cannot change the list of tools that every agent's requests share", async () => {
+  const attempts = [];
+  const spoil = (specs) => attempts.push(Reflect.set(specs, specs.length, specs[0]));
+  const listener = ({ specs }, next) => (spoil(specs), spoil(next()), next());
+  const app = await boot({
+    plugins: [{ apply: (ctx) => void ctx.on('tools/offer', listener, { prepend: true }) }],
+  });
+  app.ctx.get('tools').specs(app.agent);
+  expect(new Set(attempts)).toEqual(new Set([false]));
+});

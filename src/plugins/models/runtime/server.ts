@@ -56,7 +56,7 @@ function parseLocal(text: string, usual = ''): URL | null {
   return url;
 }
 
-/** `url` is absent if what was given is not one, and `source` is how the user changes it. */
+/** `url` is shared between callers, and absent if what was given is not one. `source` is how the user changes it. */
 export const addressOf = (provider: Provider, host: Host): { url?: URL; source: string } =>
   parseAddress(provider, provider.baseUrlEnv && host.env(provider.baseUrlEnv)?.trim());
 
@@ -95,8 +95,8 @@ export function serverOf(ctx: Context, provider: Provider, key = findKey(provide
   return { provider, label, baseUrl: url, baseUrlSource: source, proxy, key, keyAdvice: advice };
 }
 
-export const urlUnder = memoizeOne((base: URL, path: string): URL => {
+export function urlUnder(base: URL, path: string): URL {
   const url = new URL(base);
   url.pathname = url.pathname.replace(/\/+$/, '') + path;
   return url;
-});
+}

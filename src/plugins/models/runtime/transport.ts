@@ -2,6 +2,7 @@
 import { request, type IncomingMessage } from 'node:http';
 import { addAbortSignal } from 'node:stream';
 import { createParser } from 'eventsource-parser';
+import memoizeOne from 'memoize-one';
 import { ModelError, type Endpoint, type ModelCall } from '../../../contracts/llm.ts';
 import { keyHeaders } from '../../../shared/wire/reader.ts';
 import { codeOf } from '../../../util/errors.ts';
@@ -24,6 +25,9 @@ const LIST_LENGTH = 16_000_000;
 const LIST_MS = 15_000;
 const ERROR_BODY_LENGTH = 65_536;
 const EVENT_LENGTH = 32_000_000;
+
+/** Every step asks the same address, and nothing here changes it. */
+const streamUrl = memoizeOne(urlUnder);
 
 async function readSome(response: IncomingMessage, limit: number): Promise<string> {
   let text = '';
@@ -102,7 +106,7 @@ export class Transport {
   }
 
   async *#events(server: Server, path: string, own: object, call: ModelCall): AsyncGenerator<string> {
-    const url = urlUnder(server.baseUrl, path);
+    const url = streamUrl(server.baseUrl, path);
     const { body } = call;
     const headers = {
       'content-type': 'application/json',

@@ -32,10 +32,10 @@ export const offer = memoizeOne(
   ) => {
     const offersOwn = groups.length > 0 || before?.some(isOwn);
     const hidden = new Set(grouped.map(({ spec }) => spec));
-    return [
+    return Object.freeze([
       ...specs.filter((spec) => (isOwn(spec) ? offersOwn : !hidden.has(spec))),
       ...listed.flatMap(({ group, spec }) => (groups.includes(group) ? spec : [])),
-    ];
+    ]);
   },
 );
 

@@ -47,7 +47,7 @@ const sieve = memoized((entries: readonly Entry[]) =>
     return {
       byName: new Map(passing.map((entry) => [entry.tool.name, entry])),
       tools: passing.map(({ tool }) => tool),
-      specs: passing.map(({ spec }) => spec),
+      specs: Object.freeze(passing.map(({ spec }) => spec)),
     };
   }),
 );
