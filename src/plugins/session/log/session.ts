@@ -118,7 +118,10 @@ export class LiveSession implements Session {
   appendSoon<Type extends keyof LogEvents>(type: Type, make: () => LogEvents[Type]): void {
     this.#makeWay();
     this.#promised = () => this.append(type, make());
-    setImmediate(() => this.#keepPromise());
+    setImmediate(() => {
+      this.#keepPromise();
+      this.#tryToWrite();
+    });
   }
 
   #makeWay(): void {
