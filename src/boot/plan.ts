@@ -132,7 +132,8 @@ export async function assemble(
     definitions,
     secretVariables: used.secrets,
     isFromCommandLine: (setting) => overrides[setting] !== undefined,
-    trusted: (path) => trusted?.parts.get(path),
+    trusted: (path) => trusted?.parts.get(path)?.part,
+    trustedFrom: (path) => trusted?.parts.get(path)?.folder,
     presets: (folder) => presets[folder] ?? {},
   };
   return { host, rows, notices, layers: [...below, ...above], reviewed, project: trusted };

@@ -54,8 +54,8 @@ export class ProjectReview {
   readonly envFiles: { file: string; values: Map<string, string> }[] = [];
   /** The names in those that dsh would read. */
   readonly variables = new Set<string>();
-  /** What dsh acts on in each file that it shares with other agents. */
-  readonly parts = new Map<string, unknown>();
+  /** What dsh acts on in each file that it shares with other agents, and where that file lies. */
+  readonly parts = new Map<string, { part: unknown; folder: string } | undefined>();
   /** The files among those that cannot be parsed. */
   readonly unreadable: string[] = [];
   readonly notices: Notice[] = [];
@@ -72,10 +72,8 @@ export class ProjectReview {
     const having = (path: string) => folders.filter((folder) => existsIn(folder, path));
     for (const folder of having('.dsh').reverse()) await review.#addDshFolder(folder);
     for (const folder of having('.env')) await review.#addEnvFile(folder, otherLayers, inherited);
-    for (const [path, { key, kind }] of sharedFiles) {
-      const [folder] = having(path);
-      if (folder) await review.#addSharedFile(folder, path, key, kind);
-    }
+    for (const [path, { key, kind }] of sharedFiles)
+      for (const folder of having(path)) if (await review.#addSharedFile(folder, path, key, kind)) break;
     return review;
   }
 
@@ -131,8 +129,11 @@ export class ProjectReview {
     }
   }
 
-  /** Of a file such as `.mcp.json`, only the key that dsh acts on needs trust, so edits to the rest ask nothing. */
-  async #addSharedFile(folder: string, path: string, key: string, kind: string): Promise<void> {
+  /**
+   * Of a file such as `.mcp.json`, only the key that dsh acts on needs trust, so edits to the rest ask nothing. Tells
+   * whether it overrules those above it, which one without that key does not.
+   */
+  async #addSharedFile(folder: string, path: string, key: string, kind: string): Promise<boolean> {
     const file = join(folder, path);
     try {
       const data = (await readSettingsFile(file)) ?? {};
@@ -142,13 +143,15 @@ export class ProjectReview {
         throw new Error(`${path} is skipped: put its entries under "${key}".`);
       const hash = sha256(canonicalJson([path, part]));
       for (const target of targetsIn(part)) {
-        this.parts.set(path, part);
+        this.parts.set(path, { part, folder });
         const label = `${target} (${relative(this.#place.workspace, file)})`;
         this.items.push({ kind, label, folder, file, hash });
       }
+      return part !== undefined;
     } catch (error) {
       this.unreadable.push(path);
       this.notices.push({ level: 'warning', text: messageOf(error) });
+      return true;
     }
   }
 }

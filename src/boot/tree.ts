@@ -111,6 +111,7 @@ export class Tree {
       env: (name) => current().env(name),
       definitions: (name) => current().definitions(name),
       trusted: (path) => current().trusted(path),
+      trustedFrom: (path) => current().trustedFrom(path),
     };
   }
 

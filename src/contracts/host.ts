@@ -1,7 +1,7 @@
 // What boot tells every plugin about this run.
 import { join, relative } from 'node:path';
 import { isWithin } from '../util/paths.ts';
-import { folderWith, projectFolders } from '../util/project.ts';
+import { projectFolders } from '../util/project.ts';
 
 export interface Definition {
   value: string;
@@ -39,6 +39,8 @@ export interface Host {
    * the user trusted it. Gives `undefined` if it is absent or not trusted.
    */
   trusted(path: string): unknown;
+  /** The folder whose file gave that part. */
+  trustedFrom(path: string): string | undefined;
   /** The parsed files of one folder in `presets/`, by name. */
   presets(folder: string): Readonly<Record<string, unknown>>;
 }
@@ -47,7 +49,7 @@ export const settingsFolder = ({ origin, workspace }: Host): string => origin ??
 
 /** Where the commands in a shared file such as `.mcp.json` expect to start: above the workspace, if it lies there. */
 export function folderOfShared(host: Host, path: string): string {
-  const folder = folderWith(path, settingsFolder(host));
+  const folder = host.trustedFrom(path) ?? settingsFolder(host);
   return twinOf(host, folder) ?? folder;
 }
 

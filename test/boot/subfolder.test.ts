@@ -5,6 +5,7 @@ import { plan } from '../../src/boot/plan.ts';
 import { boot, calls } from '../support/app.ts';
 import { runDsh } from '../support/command.ts';
 import { makePlace, writeFiles } from '../support/folders.ts';
+import { testWithSandbox } from '../support/needs.ts';
 import { toolPlugin, toolsOf } from '../support/plugins.ts';
 
 function repository(files) {
@@ -97,4 +98,22 @@ test('a repository of dotfiles is no project', async () => {
   const place = makePlace({ homeFiles: { '.git/HEAD': '', '.env': 'DEEPSEEK_API_KEY=k', 'notes/a': '' } });
   expect(told(await boot({ place: { ...place, workspace: place.userHome } }))).toContain('not trusted');
   expect(told(await boot({ place: { ...place, workspace: join(place.userHome, 'notes') } }))).toBe('');
+});
+
+testWithSandbox("the top's guard holds below a settings file that has no hooks", async () => {
+  const hooks = { PreToolUse: [{ hooks: [{ type: 'command', command: 'cat why >&2; exit 2' }] }] };
+  const { web, api } = repository({
+    why: 'Not here.',
+    '.claude/settings.json': JSON.stringify({ hooks }),
+    'apps/web/.claude/settings.json': '{ "permissions": {} }',
+    'apps/api/.claude/settings.json': '{ "hooks": {} }',
+  });
+  const results = [];
+  for (const place of [web, api]) {
+    await trust(place);
+    const app = await boot({ place, model: [calls('read', { file_path: 'a' })] });
+    await app.prompt();
+    results.push(app.results()[0].text);
+  }
+  expect(results).toEqual([expect.stringContaining('Not here.'), expect.stringContaining('End of file')]);
 });
