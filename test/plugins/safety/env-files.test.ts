@@ -136,3 +136,13 @@ test('a file that itself holds the text of a placeholder can be edited', async (
   await app.call('edit', { file_path: 'notes.md', old_string: ' [redacted key 1a2b]', new_string: ' no' });
   expect(app.read('notes.md')).toBe('It said no.');
 });
+
+test("a long secret is not cut in an edit's error or card, and a URL's password is hidden unescaped", async () => {
+  const env = `A=1\nJWT_SECRET=${RANDOM.repeat(30)}\nDB=postgres://app:${SECRET}%40x@db/shop\n`;
+  const app = await bootShell({ files: { '.env': env, log: `${SECRET}@x` } });
+  for (const file_path of ['.env', 'log']) await app.call('read', { file_path });
+  const edit = (old_string) => app.call('edit', { file_path: '.env', old_string, new_string: 'A=2' });
+  expect((await edit('A=1\nJWT_SECRET=x')).text).toContain('line 2 is "JWT_SECRET=…"');
+  expect((await edit('A=1')).code).toBeUndefined();
+  expect(everything(app)).not.toMatch(new RegExp(`${RANDOM}|${SECRET}`));
+});

@@ -1,5 +1,6 @@
 // Finds secrets in text, also where a line break or a colour splits one, and puts placeholders in their place.
 import type { StreamRedactor } from '../../../contracts/credentials.ts';
+import { orNothing } from '../../../util/errors.ts';
 import { sha256 } from '../../../util/hash.ts';
 import { mapStrings } from '../../../util/json.ts';
 import { escapeRegExp } from '../../../util/text.ts';
@@ -100,6 +101,8 @@ export class Secrets {
     if (this.#added.has(secret)) return;
     this.#added.add(secret);
     this.#start = undefined;
+    // A program prints a URL's password with its escapes undone.
+    if (secret.includes('%')) this.add(orNothing(() => decodeURIComponent(secret)) ?? secret);
     for (const form of new Set(formsOf(secret.trim()))) {
       this.#forms.add(form);
       (this.#byHash[Buffer.from(form).reduce(roll, 0)] ??= []).push(form);

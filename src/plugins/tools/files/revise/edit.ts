@@ -4,7 +4,7 @@ import { plainPunctuation } from '../punctuation.ts';
 import type { TextFile } from './codec.ts';
 import { reindent } from './indent.ts';
 import { commonEnds } from '../../../../util/text.ts';
-import { linesOf, mergeLines, originsOf, splitLines, usualEnding } from './lines.ts';
+import { linesOf, mergeLines, originsOf, splitLines, startOf, usualEnding } from './lines.ts';
 import { firstDifference, MATCHERS, type Span } from './match.ts';
 
 export interface Edit {
@@ -116,7 +116,7 @@ export function applyEdit(
     const lines = ignoring ? reindent(sent, splitLines(match), wanted) : wanted;
     if (lines)
       return mergeLines(linesOf(match), lines, origins, usual, isTypographic ? keepPunctuation : undefined);
-    const message = `old_string matches ${path} only with its lines indented differently. The file has:\n${match.slice(0, 2000)}`;
+    const message = `old_string matches ${path} only with its lines indented differently. The file has:\n${startOf(match, 2000)}`;
     throw new DshError('FS_EDIT_NOT_FOUND', message);
   }
 

@@ -3,7 +3,7 @@ import type { DiffHunk } from '../../../../contracts/card.ts';
 import { diffOf, type Diff } from '../../../../shared/diff-of.ts';
 import { openText } from './codec.ts';
 import { applyEdit, type Edit } from './edit.ts';
-import { rewrite } from './lines.ts';
+import { rewrite, startOf } from './lines.ts';
 import { refusePlaceholders } from './placeholders.ts';
 
 const CARD_LINES = 400;
@@ -46,8 +46,7 @@ export function revise(path: string, bytes: Buffer, request: Request): Revision 
 
 /** The start of a diff, small enough for the log. The counts still cover all of it. */
 export function abridge(diff: Diff): Diff {
-  const clip = (line: string) =>
-    line.length > CARD_LINE_CHARACTERS ? `${line.slice(0, CARD_LINE_CHARACTERS).toWellFormed()}…` : line;
+  const clip = (line: string) => line.charAt(0) + startOf(line.slice(1), CARD_LINE_CHARACTERS - 1);
   const hunks: DiffHunk[] = [];
   let room = CARD_LINES;
   for (const hunk of diff.hunks) {

@@ -75,3 +75,11 @@ export function rewrite(original: string, content: string): string {
     usualEnding(original),
   );
 }
+
+/** At most `length` characters. A word that would be cut is left out, since half a secret is not recognised. */
+export function startOf(text: string, length: number): string {
+  if (text.length <= length) return text;
+  let end = length;
+  while (/[\w+/.~%-]/.test(text.charAt(end - 1))) end--;
+  return `${text.slice(0, end).toWellFormed()}…`;
+}

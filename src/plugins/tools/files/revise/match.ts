@@ -1,6 +1,7 @@
 // Finds the text that an edit means. Each way of looking is looser than the one before, and none guesses from
 // similarity. All of them work on text with LF endings, in time that is linear in the file.
 import { plainPunctuation } from '../punctuation.ts';
+import { startOf } from './lines.ts';
 
 export interface Span {
   start: number;
@@ -68,5 +69,5 @@ export function firstDifference(text: string, sought: string): string | undefine
   const step = wanted.findIndex((line, index) => line.trim() !== lines[start + index]?.trim());
   const actual = lines[start + step];
   if (step === -1 || actual === undefined) return undefined;
-  return `It starts like line ${start + 1}, but line ${start + step + 1} is ${JSON.stringify(actual.slice(0, 200))}.`;
+  return `It starts like line ${start + 1}, but line ${start + step + 1} is ${JSON.stringify(startOf(actual, 200))}.`;
 }
