@@ -1,19 +1,19 @@
 // A config above the workspace must mean what it does in its own folder, so its relative paths are led there.
 import { isAbsolute, sep } from 'node:path';
 import { isRecord } from '../util/json.ts';
+import { startsAtHome } from '../util/real-path.ts';
 import type { Layer } from './layer.ts';
 import { settingRoutes, type SettingRoute } from './sources.ts';
 
 const PATH_RULE = /^(\s*(?:read|write|socket)\s*\(\s*)(\S.*)\)\s*$/is;
-/** From the home folder, or from whatever a variable holds. */
-const ANCHORED = /^(?:~(?:$|[/\\])|\$\{)/;
 
 const mapValues = (record: Record<string, unknown>, change: (value: unknown, key: string) => unknown) =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 
 /** `route` leads from the workspace to the folder. A value of the wrong shape stays, for its plugin to refuse. */
 export function rebased(layers: readonly Layer[], route: string): Layer[] {
-  const led = (path: string) => (isAbsolute(path) || ANCHORED.test(path) ? path : route + sep + path);
+  const led = (path: string) =>
+    isAbsolute(path) || startsAtHome(path) || path.startsWith('${') ? path : route + sep + path;
 
   function program(written: unknown): unknown {
     if (!isRecord(written)) return written;

@@ -15,9 +15,14 @@ export function realPath(path: string): string {
   return realPath(isAbsolute(target) ? target : folder + sep + target);
 }
 
+export const startsAtHome = (path: string): boolean => /^~(?:$|[/\\])/.test(path);
+
+/** Puts the home folder in place of a leading `~`, and changes nothing else. */
+export const expandHome = (path: string): string =>
+  startsAtHome(path) ? homedir() + sep + path.slice(2) : path;
+
 /** Makes a path absolute as people write it: from `base`, or from the home folder after `~`. */
-export const expandPath = (path: string, base: string): string =>
-  /^~(?:$|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : resolve(base, path);
+export const expandPath = (path: string, base: string): string => resolve(base, expandHome(path));
 
 /** The real path of a folder, or `undefined` if no folder is there. */
 export const realFolder = (path: string): string | undefined =>

@@ -10,13 +10,13 @@ import { DshError } from '../../../util/errors.ts';
 import { displayPath, isWithin } from '../../../util/paths.ts';
 import { findProgram, trustedPath } from '../../../util/programs.ts';
 import { projectFolders } from '../../../util/project.ts';
-import { expandPath, realPath } from '../../../util/real-path.ts';
+import { expandHome, realPath } from '../../../util/real-path.ts';
 import type { Entry } from './index.ts';
 import { programOf, type Program } from './programs.ts';
 
 /** A command could have put a program in the workspace, or a link to one. */
 function locate({ host }: Context, { command }: Program): string | undefined {
-  const named = command.startsWith('~/') ? expandPath(command, homedir()) : command;
+  const named = expandHome(command);
   const file = findProgram(named, trustedPath(host));
   const projects = [host.workspace, settingsFolder(host)].flatMap(projectFolders);
   const isPlanted = (path: string) =>

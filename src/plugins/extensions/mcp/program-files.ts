@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { ProgramFile } from '../../../contracts/loader.ts';
 import { ifExists } from '../../../util/errors.ts';
-import { expandPath } from '../../../util/real-path.ts';
+import { expandPath, startsAtHome } from '../../../util/real-path.ts';
 import { isScript, wordsOf } from '../../../util/scripts-named.ts';
 import { readText } from '../../../util/text.ts';
 import type { LocalConfig } from './config.ts';
@@ -76,7 +76,7 @@ export function programFiles({ command, args }: LocalConfig, cwd: string): Progr
   const files = new Map(foundBy([command, ...args].flatMap(wordsOf), cwd).map((file) => [file, true]));
   for (const word of words) {
     const file = expandPath(word, cwd);
-    if (isScript(file)) files.set(file, !isAbsolute(word) && !word.startsWith('~'));
+    if (isScript(file)) files.set(file, !isAbsolute(word) && !startsAtHome(word));
   }
   for (const [file, isFound] of files)
     for (const imported of files.size < MOST_FILES ? importsOf(file, cwd) : [])

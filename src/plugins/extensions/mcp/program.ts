@@ -5,7 +5,7 @@ import type { Host } from '../../../contracts/host.ts';
 import { scrubEnvironment } from '../../../util/environment.ts';
 import { orNothing } from '../../../util/errors.ts';
 import { PipedProgram, quoteLine } from '../../../util/piped-program.ts';
-import { expandPath, realFolder } from '../../../util/real-path.ts';
+import { expandHome, expandPath, realFolder } from '../../../util/real-path.ts';
 import type { LocalConfig } from './config.ts';
 import type { LinkListener } from './link.ts';
 import { safeVariables } from './program-files.ts';
@@ -38,7 +38,7 @@ export function programTransport(
       const cwd = realFolder(expandPath(folder, host.workspace));
       if (!cwd) throw new Error(`its cwd, ${folder}, is not a folder`);
       const env = { ...scrubEnvironment(host), ...safeVariables(config, cwd), ...config.env };
-      await program.start(command.startsWith('~/') ? expandPath(command, cwd) : command, args, { cwd, env });
+      await program.start(expandHome(command), args, { cwd, env });
     },
     send(message) {
       program.write(serializeMessage(message));

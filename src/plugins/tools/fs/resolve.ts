@@ -1,9 +1,9 @@
 // `realpath` will not do: it fails on a path that does not exist yet, and it would follow links as the host
 // sees them, where the session may have a /tmp of its own.
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, parse, sep } from 'node:path';
 import { DshError, ifExists } from '../../../util/errors.ts';
+import { expandHome } from '../../../util/real-path.ts';
 
 const MAX_LINKS = 40;
 
@@ -22,7 +22,7 @@ export async function resolvePath(
   hostPath: (path: string) => Promise<string>,
 ): Promise<string> {
   if (path.includes('\0')) throw new DshError('FS_INVALID_PATH', 'A path cannot contain a NUL character.');
-  const [start, names] = route(workspace, /^~(?:\/|$)/.test(path) ? homedir() + path.slice(1) : path);
+  const [start, names] = route(workspace, expandHome(path));
   let current = start;
   let links = 0;
   for (let name = names.shift(); name !== undefined; name = names.shift()) {

@@ -7,6 +7,7 @@ import type { Caller } from '../../../contracts/sandbox.ts';
 import type { ToolRun } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { DshError } from '../../../util/errors.ts';
+import { startsAtHome } from '../../../util/real-path.ts';
 
 const MOST_STARS = 6;
 
@@ -42,7 +43,7 @@ function startOf(path: string, pattern?: string): { start: string; glob?: string
   const folders = base.replaceAll('\\', '') || '/';
   // Models write a pattern from the workspace as often as from `path`.
   const standsAlone =
-    isAbsolute(folders) || folders.startsWith('~') || `${folders}/`.startsWith(join(path, '/'));
+    isAbsolute(folders) || startsAtHome(folders) || `${folders}/`.startsWith(join(path, '/'));
   return { start: standsAlone ? folders : join(path, folders), glob: glob ? `./${glob}` : undefined };
 }
 
