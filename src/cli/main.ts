@@ -20,6 +20,13 @@ function commandsFor(argv: string[]): CommandSpec['commands'] {
   return Object.fromEntries(Object.entries(COMMANDS).filter(([usage]) => isNamed(usage)));
 }
 
+/** `dsh help` and `dsh help sessions` would otherwise go to the model. Any other words still do. */
+function withHelpAsOption(argv: string[]): string[] {
+  const [first, ...topic] = argv;
+  if (first !== 'help' || topic.length > 1) return argv;
+  return Object.keys(commandsFor(topic) ?? {}).length >= topic.length ? [...topic, '--help'] : argv;
+}
+
 async function act(command: Command, load: NonNullable<CommandSpec['load']>): Promise<number> {
   const options = command.optsWithGlobals<SharedOptions>();
   if (options.worktree !== undefined && command.parent && command.name() !== 'resume')
@@ -82,6 +89,6 @@ export async function main(argv: string[], saveCodeCache?: () => void): Promise<
   );
   const namesFormat = argv[0] !== COMPLETE && argv.some((word) => word.startsWith('--output-format'));
   const printResult = namesFormat ? (await import('./json-result.ts')).promiseResult(argv) : undefined;
-  const exitCode = await declareCommands(argv).perform().catch(exitCodeFor);
+  const exitCode = await declareCommands(withHelpAsOption(argv)).perform().catch(exitCodeFor);
   process.exit((await printResult?.(exitCode).catch(reportFailure)) ?? exitCode);
 }

@@ -51,3 +51,13 @@ test('a wrong option points to the help that lists the right ones', async () => 
   const { stderr } = await runDsh(makePlace(), ['sessions', 'list', '--every']);
   expect(stderr).toContain('Run "dsh sessions list --help"');
 });
+
+test.each([
+  ['help', /^Usage: dsh \[options]/],
+  ['help sessions', /^Usage: dsh sessions/],
+  ['help me', /needs a terminal/],
+  ['help log errors', /needs a terminal/],
+])('dsh %s is help only where it cannot be a task', async (line, expected) => {
+  const { stdout, stderr } = await runDsh(makePlace(), line.split(' '));
+  expect(stdout + stderr).toMatch(expected);
+});
