@@ -127,6 +127,12 @@ test('a long run of line numbers neither hangs the search nor hides a key from i
   expect(knowing(key).redact(`1${run}${key.slice(1)}`)).not.toContain('abcdefgh');
 });
 
+test('a password in another script is hidden, and can be turned back', () => {
+  const [secrets, text] = [knowing('Пароль-2024', '密码'), 'DB_PASSWORD=Пароль-2024 # 密码'];
+  const [, placeholder] = /^DB_PASSWORD=(\[redacted key \w{4}\]) # 密码$/.exec(secrets.redact(text));
+  expect(secrets.hiddenIn(text).get(placeholder)).toBe('Пароль-2024');
+});
+
 test('a line that ends as a key starts is passed on at once', () => {
   expect(knowing(KEY).redactStream().push(Buffer.from('3 tests\n')).toString()).toBe('3 tests\n');
 });

@@ -95,6 +95,8 @@ export class Secrets {
   readonly #added = new Set<string>();
   readonly #forms = new Set<string>();
   readonly #byHash = new Array<string[] | undefined>(BUCKETS);
+  /** Those with too little ASCII to be found by it, which are hidden only as they are. */
+  readonly #verbatim: string[] = [];
   #start?: RegExp;
 
   add(secret: string): void {
@@ -103,19 +105,27 @@ export class Secrets {
     this.#start = undefined;
     // A program prints a URL's password with its escapes undone.
     if (secret.includes('%')) this.add(orNothing(() => decodeURIComponent(secret)) ?? secret);
-    for (const form of new Set(formsOf(secret.trim()))) {
+    const forms = new Set(formsOf(secret.trim()));
+    if (forms.size === 0 && secret.trim().length >= SHORTEST && /[^\0-\x7f]/.test(secret))
+      this.#verbatim.push(secret.trim());
+    for (const form of forms) {
       this.#forms.add(form);
       (this.#byHash[Buffer.from(form).reduce(roll, 0)] ??= []).push(form);
     }
   }
 
   redact<Data>(data: Data): Data {
-    if (this.#forms.size === 0) return data;
-    return mapStrings(data, (text) => (this.#mayBeIn(text) ? masked(text, this.#find(squeeze(text))) : text));
+    if (this.#added.size === 0) return data;
+    return mapStrings(data, (text) =>
+      this.#verbatim.reduce(
+        (rest, secret) => rest.replaceAll(secret, placeholderOf),
+        this.#mayBeIn(text) ? masked(text, this.#find(squeeze(text))) : text,
+      ),
+    );
   }
 
   #mayBeIn(text: string): boolean {
-    if (text.length < SHORTEST) return false;
+    if (text.length < SHORTEST || this.#forms.size === 0) return false;
     if (text.length >= SHORTEST_FOR_PATTERN && this.#forms.size <= MOST_FORMS_IN_PATTERN)
       this.#start ??= startOfAny(this.#forms);
     return this.#start?.test(text) ?? true;
@@ -124,6 +134,7 @@ export class Secrets {
   /** What each placeholder stands for once this text is redacted. One that two secrets share stands for neither. */
   hiddenIn(text: string): Map<string, string> {
     const pieces = this.#find(squeeze(text)).flatMap((span) => text.slice(...span).match(EACH_LINE) ?? []);
+    pieces.push(...this.#verbatim.filter((secret) => text.includes(secret)));
     const pairs = pieces.map((piece) => [placeholderOf(piece), piece] as const);
     const hidden = new Map(pairs);
     for (const [placeholder, piece] of pairs)
