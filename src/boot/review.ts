@@ -31,13 +31,14 @@ async function presetLayers(folder: string): Promise<Layer[]> {
   return (await Promise.all(files.sort().map((name) => withRows(name).catch(() => [])))).flat();
 }
 
-/** The programs and addresses anywhere in a part. */
-function targetsIn(value: unknown): string[] {
+/** The programs anywhere in a part, and the addresses unless they are left out. */
+function targetsIn(value: unknown, withAddresses = true): string[] {
   if (typeof value !== 'object' || value === null) return [];
   const { command, args, url }: Record<string, unknown> = isRecord(value) ? value : {};
   if (typeof command === 'string')
     return [[command, ...(Array.isArray(args) ? args.map(String) : [])].join(' ')];
-  return typeof url === 'string' ? [url] : Object.values(value).flatMap(targetsIn);
+  if (withAddresses && typeof url === 'string') return [url];
+  return Object.values(value).flatMap((each) => targetsIn(each, withAddresses));
 }
 
 export class ProjectReview {
@@ -82,14 +83,14 @@ export class ProjectReview {
     const own = join(folder, '.dsh');
     // In the home folder, `.dsh` is the user's own.
     if (realPath(own) === realPath(home)) return;
-    const addConfig = (file: string, hash: string) =>
-      this.items.push({ kind: 'config', label: relative(workspace, file), folder, file, hash });
+    const addConfig = (file: string, hash: string, programs?: string[]) =>
+      this.items.push({ kind: 'config', label: relative(workspace, file), programs, folder, file, hash });
     try {
       const [layers, presets] = [await folderLayers(own), await presetLayers(join(own, 'agents'))];
       const all = [...layers, ...presets];
       const plugins = new Set(all.flatMap((layer) => pluginFilesIn(layer)));
       for (const { file, hash, data } of all)
-        if (file && hash && Object.keys(data).length > 0) addConfig(file, hash);
+        if (file && hash && Object.keys(data).length > 0) addConfig(file, hash, targetsIn(data, false));
       for (const file of plugins) await this.#addPlugin(folder, file);
       const route = relative(workspace, folder);
       this.layers.push(...(route ? (await import('./rebase.ts')).rebased(layers, route) : layers));

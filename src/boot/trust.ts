@@ -13,6 +13,8 @@ export interface TrustItem {
   kind: string;
   /** What the user is shown. Never a variable's value. */
   label: string;
+  /** The programs that a config names, such as MCP servers. */
+  programs?: string[];
   /** Whose setting it is: the workspace's, or that of a folder above it. */
   folder?: string;
   file?: string;

@@ -16,6 +16,7 @@ const PASTE_MS = 5;
 
 export const listItems = (items: readonly TrustItem[]): string =>
   items
+    .flatMap((item) => [item, ...(item.programs ?? []).map((label) => ({ kind: 'program', label }))])
     .map(({ kind, label }) => `    ${kind.padEnd(10)} ${escapeInvisible(label).replaceAll('\n', ' ')}`)
     .join('\n');
 
@@ -50,7 +51,9 @@ function onLoneKey(lines: Interface, take: (key: string) => void): () => void {
 export async function askTrust(items: readonly TrustItem[], keep?: (line: string) => void): Promise<boolean> {
   await adoptManner(process.env);
   const choices = own(CHOICES);
-  const runsCode = items.some(({ kind }) => kind !== 'config' && kind !== 'variable');
+  const runsCode = items.some(
+    ({ kind, programs = [] }) => programs.length > 0 || (kind !== 'config' && kind !== 'variable'),
+  );
   const effect = runsCode ? 'run code on your machine' : "change dsh's settings";
   await printOutput(
     `? ${own(`This project's configuration would ${effect}`)}\n\n${listItems(items)}\n\n${choices}`,

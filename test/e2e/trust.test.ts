@@ -135,3 +135,11 @@ test('a lone key answers the trust question, and one in a paste does not', async
   terminal.type('t');
   await terminal.sees(/^› rename\n {2}t\n {2}to time\n.*v4-pro/m);
 });
+
+test('the question names the programs that a config would start', async () => {
+  const config = 'mcpServers: { db: { command: npx, args: [shop-db] }, web: { url: "http://127.0.0.1:1" } }';
+  const dsh = openTerminal(makePlace({ files: { '.dsh/config.yml': config } }), []);
+  await dsh.sees(
+    /would run code on your machine\s+config +.dsh\/config.yml\s+program +npx shop-db\s+t trust/,
+  );
+});
