@@ -420,6 +420,16 @@ test.each([
   expect(warnings(app)).toEqual([`${name} is skipped: put its entries under "${key}".`]);
 });
 
+test('damaged settings stop the start only if they hold rules', async () => {
+  const start = (text) => boot({ homeFiles: { '.claude/settings.json': text } });
+  await expect(start('{\n"permissions": {"deny": ["Read(.env)" "Read(key)"]}}')).rejects.toThrow(
+    /settings.json:2: not valid JSON .* Its rules would not hold/,
+  );
+  expect(warnings(await start('{"permissions": {"deny": []}'))).toContainEqual(
+    expect.stringContaining('not valid JSON'),
+  );
+});
+
 test('a damaged ~/.claude.json is named, and not quoted', async () => {
   const app = await boot({ homeFiles: { '.claude.json': '{"key": CANARY}' } });
   await app.prompt();

@@ -6,10 +6,11 @@ import type { Rule } from '../../../contracts/rules.ts';
 import type { ToolDecision, ValidToolCall } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { warnUser } from '../../../shared/notices.ts';
-import { messageOf } from '../../../util/errors.ts';
+import { messageOf, orNothing, UsageError } from '../../../util/errors.ts';
 import { isRecord } from '../../../util/json.ts';
 import { displayPath, isWithin } from '../../../util/paths.ts';
 import { readSettingsFile } from '../../../util/settings-file.ts';
+import { readText } from '../../../util/text.ts';
 import { translate, type Wildcard } from './translate.ts';
 
 /** Each takes a mount in the sandbox. */
@@ -113,11 +114,21 @@ function askBefore(ctx: Context, rules: readonly Named[]): void {
   if (rules.length > 0) ctx.on('tools/pre-execute', decide, { prepend: true });
 }
 
+/** A damaged file that holds rules stops the start, since what they protect would lie open. */
+function skip(ctx: Context, file: string, error: unknown): undefined {
+  if (!/(?:deny|ask)["']?\s*:\s*\[\s*["']/.test(orNothing(() => readText(file)) ?? '')) {
+    warnUser(ctx, messageOf(error));
+    return;
+  }
+  const remedy = 'Its rules would not hold. Mend it, or disable the row "claude-rules".';
+  throw new UsageError('INVALID_CONFIG', `${messageOf(error)} ${remedy}`);
+}
+
 export async function enforce(ctx: Context, files: readonly string[]): Promise<void> {
   const settings: Settings[] = [];
   for (const file of files) {
     const { permissions } =
-      (await readSettingsFile(file).catch((error: unknown) => warnUser(ctx, messageOf(error)))) ?? {};
+      (await readSettingsFile(file).catch((error: unknown) => skip(ctx, file, error))) ?? {};
     if (isRecord(permissions)) settings.push({ file, permissions });
   }
   askBefore(ctx, rulesIn(ctx, settings, 'ask'));
