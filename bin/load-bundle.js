@@ -10,7 +10,7 @@ const home = resolve(process.env.DSH_HOME || join(require('node:os').homedir(), 
 const cacheFolder = join(home, 'cache', 'code', `${process.version}-${process.arch}`);
 // A longer run has compiled more functions, and does not notice the time that saving them takes. Node's own
 // start is the measure, so that a slow machine does not pay for it at every exit.
-const REFRESH_AFTER_SECONDS = 5 * process.uptime();
+const REFRESH_AFTER_SECONDS = Math.max(0.11, 5 * process.uptime());
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 
 // Each start pays for all that the main script's cache holds, so `-p` does not share it with the terminal.

@@ -111,7 +111,7 @@ test.each(['\n', '\r\n', '\n    ', '\\\n', ' │\n│ ', '\n> ', '\n     2\t'])(
 
 test('a long text is redacted as a short one is, whatever splits the key', () => {
   const gaps = ['', '', ' ', '\n', '\r\n> ', '│', '\\\n', '\x1b[1;31m', '\x1b[K', '\n  12\t', '\n7:', 'x'];
-  const padding = '.'.repeat(3000);
+  const padding = '.'.repeat(20_000);
   const isSame = (form, between) => {
     const text = [...form].map((letter, at) => letter + (between[at] ?? '')).join('');
     expect(knowing(KEY).redact(padding + text)).toBe(padding + knowing(KEY).redact(text));
@@ -122,7 +122,7 @@ test('a long text is redacted as a short one is, whatever splits the key', () =>
 });
 
 test('a long run of line numbers neither hangs the search nor hides a key from it', () => {
-  const [key, run] = ['11111112abcdefgh', '\n1\t'.repeat(5000)];
+  const [key, run] = ['11111112abcdefgh', '\n1\t'.repeat(10_000)];
   expect(knowing(key).redact(`1${run}.`)).toBe(`1${run}.`);
   expect(knowing(key).redact(`1${run}${key.slice(1)}`)).not.toContain('abcdefgh');
 });

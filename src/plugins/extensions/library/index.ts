@@ -27,6 +27,8 @@ function open(ctx: Context, host: Host, shelf: Shelf): ReturnType<Library['open'
   let files: ReadonlyMap<string, LibraryFile> = new Map();
   let read: ReturnType<typeof shelfReader> | undefined;
   let readAt = 0;
+  /** A one-shot run's turn follows its start with no wait, in which a file could have changed. */
+  let isJustRead = false;
 
   async function refresh(agent: Agent): Promise<void> {
     readAt = Date.now();
@@ -34,11 +36,13 @@ function open(ctx: Context, host: Host, shelf: Shelf): ReturnType<Library['open'
     if (roots.length === 0 && !read) return;
     const { shelfReader } = await import('./reader.ts');
     files = await (read ??= shelfReader(ctx, host, shelf))(agent, roots);
+    isJustRead = true;
+    setImmediate(() => (isJustRead = false));
   }
 
   ctx.on('agent/session-start', (agent) => (agent.parent ? undefined : refresh(agent)));
   ctx.on('agent/pre-step', async ({ agent, step }, next) => {
-    if (step === 1 && (!agent.parent || readAt === 0)) await refresh(agent);
+    if (step === 1 && !isJustRead && (!agent.parent || readAt === 0)) await refresh(agent);
     return next();
   });
   return (agent) => {

@@ -1,17 +1,16 @@
 // Reads a shelf's files. Looking again reads only those that have changed, and warns of nothing twice.
-import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent } from '../../../contracts/agent.ts';
 import type { Host } from '../../../contracts/host.ts';
 import type { FoundFile, LibraryFile, ListFolder, Shelf } from '../../../contracts/library.ts';
 import type { Context } from '../../../kernel/index.ts';
 import { fileWarnings } from '../../../shared/notices.ts';
-import { decodingProblem } from '../../../util/encoding.ts';
+import { decodeText, decodingProblem } from '../../../util/encoding.ts';
 import { ifExists, messageOf } from '../../../util/errors.ts';
 import { stampOf } from '../../../util/file-stamp.ts';
 import { parseFrontMatter, type FrontMatter } from '../../../util/front-matter.ts';
 import { isWithin } from '../../../util/paths.ts';
-import { readText } from '../../../util/text.ts';
 
 const MAX_BYTES = 1 << 20;
 const MAX_DESCRIPTION = 500;
@@ -65,7 +64,7 @@ export function shelfReader(ctx: Context, host: Host, shelf: Shelf) {
     const target = realpathSync.native(path);
     if (target !== path && !mayRead(agent, target))
       throw new Error('it links to a file that is hidden from the agent');
-    const text = readText(path);
+    const text = decodeText(readFileSync(path));
     const problem = decodingProblem(text);
     if (problem) warn('Misread', path, problem);
     const parsed = await parseFrontMatter(text);

@@ -73,8 +73,10 @@ const BUCKETS = 4096;
 const roll = (hash: number, code: number) => ((hash << 2) ^ code) & (BUCKETS - 1);
 
 const SKIPPED = String.raw`[\0- >\\|\x7f-\uffff]*`;
-/** Past this, a pattern is slower than the hash, and for a shorter text it is not worth compiling. */
-const [MOST_FORMS_IN_PATTERN, SHORTEST_FOR_PATTERN] = [30, 2000];
+/** Past this, a pattern is slower than the hash. */
+const MOST_FORMS_IN_PATTERN = 30;
+/** Until this much text has come, it is not worth compiling. */
+const PATTERN_AFTER_CHARACTERS = 16_000;
 
 /**
  * Matches wherever one of the forms may start, which rules most texts out at native speed. A run of decorations counts
@@ -98,6 +100,7 @@ export class Secrets {
   /** Those with too little ASCII to be found by it, which are hidden only as they are. */
   readonly #verbatim: string[] = [];
   #start?: RegExp;
+  #searched = 0;
 
   add(secret: string): void {
     if (this.#added.has(secret)) return;
@@ -126,7 +129,8 @@ export class Secrets {
 
   #mayBeIn(text: string): boolean {
     if (text.length < SHORTEST || this.#forms.size === 0) return false;
-    if (text.length >= SHORTEST_FOR_PATTERN && this.#forms.size <= MOST_FORMS_IN_PATTERN)
+    this.#searched += text.length;
+    if (this.#searched >= PATTERN_AFTER_CHARACTERS && this.#forms.size <= MOST_FORMS_IN_PATTERN)
       this.#start ??= startOfAny(this.#forms);
     return this.#start?.test(text) ?? true;
   }
