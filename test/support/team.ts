@@ -6,7 +6,7 @@ import { boot, says } from './app.ts';
 export const byTask = (scripts) => (request) => {
   const at = request.messages.findLastIndex((message) => Object.hasOwn(scripts, textOf(message)));
   const done = request.messages.slice(at).filter(({ role }) => role === 'assistant').length;
-  const reply = scripts[textOf(request.messages[at])]?.[done] ?? says('Noted.');
+  const reply = (at >= 0 && scripts[textOf(request.messages[at])][done]) || says('Noted.');
   return typeof reply === 'function' ? reply(request) : reply;
 };
 

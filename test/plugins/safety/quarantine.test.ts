@@ -136,9 +136,12 @@ test('what the user makes stays: between turns, beside a job, and during a comma
   await settle();
   app.git('init', '-q', '--template=');
   app.git('config', 'alias.st', 'status');
-  await app.sh(`${sleeper().command} &`);
+  await app.sh('mkfifo job; read <job &');
   await settle();
   hook('post-merge');
+  await settle();
+  // The hook brings a new sandbox, and the old one would wake every second for as long as its job lives.
+  writeFiles(app.workspace, { job: '\n' });
   const waiting = app.sh('mkfifo gate; read <gate');
   await expect.poll(() => has(app, 'gate'), PATIENCE).toBe(true);
   await settle();
