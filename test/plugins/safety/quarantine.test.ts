@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished } from 'vitest';
 import { confinedActivity } from '../../../src/util/confined-processes.ts';
 import { makePlace, writeFiles } from '../../support/folders.ts';
 import { testWith, testWithSandbox } from '../../support/needs.ts';
-import { bootShell, PATIENCE, sleeper } from '../../support/shell.ts';
+import { bootShell, PATIENCE } from '../../support/shell.ts';
 
 const AUTHOR = 'git config user.name "Zoë \\"Z\\"" && git config user.email z@example.invalid';
 const HOOK = (folder) =>
