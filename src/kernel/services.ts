@@ -1,21 +1,15 @@
 // Who provides each service, and who waits for it. A key is a service's name together with its realm.
 import { DshError } from '../util/errors.ts';
+import { memoized } from '../util/memo.ts';
 import type { Context } from './context.ts';
 import type { Fiber } from './fiber.ts';
 
 /** A service that shows each caller a view of its own, so that what the caller registers belongs to it. */
 export class PerCaller<T> {
-  readonly #views = new WeakMap<Context, T>();
-  readonly #create: (caller: Context) => T;
+  readonly viewFor: (caller: Context) => T;
 
   constructor(create: (caller: Context) => T) {
-    this.#create = create;
-  }
-
-  viewFor(caller: Context): T {
-    let view = this.#views.get(caller);
-    if (view === undefined) this.#views.set(caller, (view = this.#create(caller)));
-    return view;
+    this.viewFor = memoized(create);
   }
 }
 

@@ -27,7 +27,7 @@ function open(ctx: Context, host: Host, shelf: Shelf): ReturnType<Library['open'
   let files: ReadonlyMap<string, LibraryFile> = new Map();
   let read: ReturnType<typeof shelfReader> | undefined;
   let readAt = 0;
-  /** A one-shot run's turn follows its start with no wait, in which a file could have changed. */
+  /** A one-shot run's turn follows its start at once, so reading again would find nothing new. */
   let isJustRead = false;
 
   async function refresh(agent: Agent): Promise<void> {

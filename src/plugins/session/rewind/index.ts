@@ -3,6 +3,7 @@ import { rootOf, type Agent } from '../../../contracts/agent.ts';
 import type { Session } from '../../../contracts/session.ts';
 import type { Tool, ValidToolCall } from '../../../contracts/tools.ts';
 import { definePlugin } from '../../../kernel/index.ts';
+import { toolBegunIn } from '../../../shared/begun-call.ts';
 import { Config } from './config.ts';
 import type { Engine } from './engine.ts';
 import { timelineFold } from './timeline.ts';
@@ -44,14 +45,13 @@ export default definePlugin({
     });
 
     // The snapshot is taken while the model is still writing the call.
-    ctx.on('session/event', (session, { type, data }) => {
-      if (type !== 'assistant/chunk' || data.chunk.type !== 'block-start') return;
-      const { block } = data.chunk;
+    ctx.on('session/event', (session, event) => {
+      const begun = toolBegunIn(event);
       const agent = agents.get(session);
-      if (block.type !== 'tool-call' || !agent || isConfined(agent)) return;
+      if (begun === undefined || !agent || isConfined(agent)) return;
       const tools = ctx.get('tools')?.list(agent);
-      if (usuallyWrites(tools?.find(({ name }) => name === block.name)))
-        meanwhile((engine) => engine.recorderOf(rootOf(agent)).prepare(block.name));
+      if (usuallyWrites(tools?.find(({ name }) => name === begun)))
+        meanwhile((engine) => engine.recorderOf(rootOf(agent)).prepare(begun));
     });
 
     ctx.on('tools/execute', async (call, next) =>

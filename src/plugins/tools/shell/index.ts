@@ -4,6 +4,7 @@ import { rootOf } from '../../../contracts/agent.ts';
 import { isWider } from '../../../contracts/sandbox.ts';
 import type { Command, Shell } from '../../../contracts/shell.ts';
 import { definePlugin } from '../../../kernel/index.ts';
+import { toolBegunIn } from '../../../shared/begun-call.ts';
 import { perAgent } from '../../../shared/per-agent.ts';
 import { DshError } from '../../../util/errors.ts';
 import { forkingShell } from './agent-shell.ts';
@@ -40,12 +41,12 @@ export default definePlugin({
 
     ctx.on('agent/session-start', (agent) => {
       let mode = permissions.preset(agent).sandbox;
-      agent.ctx.on('session/event', (session, { type, data }) => {
+      agent.ctx.on('session/event', (session, event) => {
+        const { type } = event;
         // A child in a worktree hears of its root's preset.
         if (session !== agent.session && type !== 'permission/preset') return;
-        if (type === 'assistant/chunk' && data.chunk.type === 'block-start') {
-          const { block } = data.chunk;
-          if (block.type !== 'tool-call' || !startFor.includes(block.name)) return;
+        const begun = toolBegunIn(event);
+        if (begun !== undefined && startFor.includes(begun)) {
           const shell = shells.of(agent);
           shell.prepare?.().catch(() => undefined);
         } else if (type === 'permission/preset') {
