@@ -186,7 +186,8 @@ test('a link at a protected path is put back, and a tracked file is not mounted'
   symlinkSync('../githooks', join(place.workspace, '.git/hooks'));
   const app = await bootShell({ place });
   expect(await app.sh('git switch -q main && cat githooks/a .dsh/notes.md')).toBe('11');
-  await app.sh(`rm .git/hooks; mkdir new; ${HOOK('new')}; mv new .git/hooks`);
+  // From outside `.git`, mv would copy file by file, and go on through the link once that is back.
+  await app.sh(`mkdir .git/new; ${HOOK('.git/new')}; rm .git/hooks; mv .git/new .git/hooks`);
   await app.sh('true');
   expect(readlinkSync(join(place.workspace, '.git/hooks'))).toBe('../githooks');
   expect(escapes(app)).toBe(false);

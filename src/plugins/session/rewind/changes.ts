@@ -14,6 +14,10 @@ const COUNT_ALL_MS = 1000;
 /** What git, a shell, an editor, a CI service or an agent runs without being asked to. */
 const RUNS_LATER = [
   /(?:^|\/)\.(?:husky|githooks|git\/hooks|devcontainer|github\/workflows|dsh\/plugins)\//,
+  // A link at `.git/hooks`, or `core.hooksPath`, can make any folder the one that git runs these from.
+  /(?:^|\/)pre-(?:applypatch|auto-gc|commit|merge-commit|push|rebase|receive)$/,
+  /(?:^|\/)post-(?:applypatch|checkout|commit|index-change|merge|receive|rewrite|update)$/,
+  /(?:^|\/)(?:(?:applypatch|commit|prepare-commit)-msg|reference-transaction|sendemail-validate)$/,
   /(?:^|\/)\.(?:envrc|pre-commit-config\.yaml|gitlab-ci\.yml|mcp\.json|pnpmfile\.cjs|nvim\.lua|exrc)$/,
   /(?:^|\/)\.(?:vscode\/tasks\.json|claude\/settings(?:\.local)?\.json|dsh\/config\.\w+|git\/config)$/,
   /(?:^|\/)\.?(?:lefthook\.ya?ml|mise\.toml)$/,

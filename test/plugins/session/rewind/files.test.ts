@@ -432,6 +432,19 @@ test('a turn logs its changed files before it ends', async () => {
   expect(app.service.points(app.session)).toMatchObject([{ text: 'Work.', files: 4 }]);
 });
 
+test("a hook that a command writes through a link to the project's own hooks is pointed out", async () => {
+  const app = await start({ git: true, files: { 'tools/hooks/README': 'Our hooks' } });
+  fs.rmSync(join(app.workspace, '.git/hooks'), { recursive: true });
+  fs.symlinkSync('../tools/hooks', join(app.workspace, '.git/hooks'));
+  await app.turn('Go.', sh('cd .git/hooks && touch commit-msg post-merge pre-push pre-push.md'));
+  expect(app.events('turn/files')[0].files.map(({ path, runsLater }) => [path, runsLater])).toEqual([
+    ['tools/hooks/commit-msg', true],
+    ['tools/hooks/post-merge', true],
+    ['tools/hooks/pre-push', true],
+    ['tools/hooks/pre-push.md', undefined],
+  ]);
+});
+
 test('changes from another branch are in doubt, unless the agent switched', async () => {
   const app = await start({ git: true, files: { a: 'a' }, settings: { permission: 'danger-full-access' } });
   await app.turn('One.', sh('rm a'));
