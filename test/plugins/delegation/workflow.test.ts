@@ -53,8 +53,11 @@ test('a failed agent, thunk or stage yields null, and the model learns why', asy
       [null, null, 1],
       [null, [20, 2, 1]],
     ],
-    problems: [/TypeError/, /Fail\.: .*down/, /odd/].map((pattern) => expect.stringMatching(pattern)),
   });
+  // They are listed as they happen, and the agent races the script.
+  expect(lastResult(app).problems.sort()).toEqual(
+    [/Fail\.: .*down/, /TypeError/, /odd/].map((pattern) => expect.stringMatching(pattern)),
+  );
 });
 
 test('no item of a pipeline waits for another, and the card shows who is at work', async () => {
