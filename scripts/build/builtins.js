@@ -47,5 +47,5 @@ ${loaders.join('\n')}
   writeFileSync('src/boot/builtins.generated.ts', source);
   const sourcesOf = (profile) =>
     rowsOf(profile).map(({ name = '' }) => `src/plugins/${name.slice(4)}/index.ts`);
-  return [['src/cli/main.ts', ...sourcesOf('headless')], sourcesOf('tui')];
+  return { main: ['src/cli/main.ts', ...sourcesOf('headless')], terminal: sourcesOf('tui') };
 }

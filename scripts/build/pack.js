@@ -3,6 +3,9 @@ import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import { build, transform } from 'esbuild';
 
+/** Sources that only a running terminal loads. */
+const DRAWS = /^src\/(ui|plugins\/surfaces\/tui)\//;
+
 /** esbuild splits only ES modules, and V8 caches only scripts, so each script is a CommonJS function. */
 const asScript = (target) => ({
   format: 'cjs',
@@ -45,14 +48,25 @@ async function merge(chunks, target) {
   return outputFiles[0].text;
 }
 
-/**
- * Gives the scripts by file name, and the index that says which holds each chunk. Each list of sources in
- * `startedTogether` shares one script with all that it imports, since every script costs two reads.
- */
-export async function pack({ outputFiles, metafile: { outputs } }, target, startedTogether) {
+/** The chunks of these sources, with all that they import at once. */
+function reachedFrom(sources, outputs) {
   const chunkOf = (source) => Object.keys(outputs).find((path) => outputs[path].entryPoint === source);
+  const reached = new Set(sources.map(chunkOf).filter(Boolean));
+  for (const chunk of reached) {
+    for (const { path, kind, external } of outputs[chunk].imports) {
+      if (kind === 'import-statement' && !external) reached.add(path);
+    }
+  }
+  return [...reached];
+}
+
+/**
+ * Gives the scripts by file name, and the index that says which holds each chunk. The sources in `main` share one
+ * script with all that they import, and so do those in `terminal`, since every script costs two reads.
+ */
+export async function pack({ outputFiles, metafile: { outputs } }, target, { main, terminal }) {
   const texts = new Map(outputFiles.map(({ path, text }) => [basename(path), text]));
-  const index = { main: basename(chunkOf('src/cli/main.ts')), files: {} };
+  const index = { main: basename(reachedFrom(main, outputs)[0]), files: {} };
   const scripts = new Map();
 
   function addScript(names, code) {
@@ -63,14 +77,8 @@ export async function pack({ outputFiles, metafile: { outputs } }, target, start
     for (const name of names) index.files[name] = file;
   }
 
-  for (const sources of startedTogether) {
-    const reached = new Set(sources.map(chunkOf).filter(Boolean));
-    for (const chunk of reached) {
-      for (const { path, kind, external } of outputs[chunk].imports) {
-        if (kind === 'import-statement' && !external) reached.add(path);
-      }
-    }
-    const chunks = [...reached]
+  async function addMerged(paths) {
+    const chunks = paths
       .map((path) => ({ name: basename(path), text: texts.get(basename(path)), ...outputs[path] }))
       .filter(({ name }) => !index.files[name]);
     addScript(
@@ -78,6 +86,15 @@ export async function pack({ outputFiles, metafile: { outputs } }, target, start
       await merge(chunks, target),
     );
   }
+
+  const terminalChunks = reachedFrom(terminal, outputs);
+  const otherSources = Object.values(outputs)
+    .flatMap(({ entryPoint }) => entryPoint ?? [])
+    .filter((source) => !terminal.includes(source) && !DRAWS.test(source));
+  await addMerged(reachedFrom(main, outputs));
+  // In the terminal's script, a helper that a tool or a subcommand shares would make it load React and Ink.
+  await addMerged(reachedFrom(otherSources, outputs).filter((path) => terminalChunks.includes(path)));
+  await addMerged(terminalChunks);
   const rest = [...texts].filter(([name]) => !index.files[name]);
   const transformed = await Promise.all(rest.map(([, text]) => transform(text, asScript(target))));
   rest.forEach(([name], at) => addScript([name], transformed[at].code));
