@@ -17,14 +17,18 @@ const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 const isOneShot = process.argv.some((word) => word === '-p' || word === '--print');
 
 const scripts = new Map();
+/** Runs whatever reads or makes a code cache, as loading one of Node's modules does too. */
+let withCaches = (work) => work();
+const requireCached = (id) => withCaches(() => require(id));
+
 // A default, `* as` or dynamic import copies the names that a module has, so those must show too.
 function onFirstUse(id, module) {
-  const real = () => (module ??= require(id));
+  const real = () => (module ??= requireCached(id));
   return [id, new Proxy({}, { get: (_, name) => real()[name], ownKeys: () => Object.keys(real()) })];
 }
 // Many chunks import these, and nothing needs them before the first request or tool call.
 const modules = new Map(
-  ['child_process', 'http', 'module', 'timers/promises'].map((id) => onFirstUse(`node:${id}`)),
+  ['child_process', 'http', 'module', 'timers/promises', 'v8'].map((id) => onFirstUse(`node:${id}`)),
 );
 let index;
 
@@ -43,7 +47,7 @@ function loadScript(name) {
   const filename = join(dist, name);
   const cache = isOneShot && name === index.files[index.main] ? `print-${name}` : name;
   const cachedData = readCache(cache);
-  const script = new Script(readScript(filename), { filename, cachedData });
+  const script = withCaches(() => new Script(readScript(filename), { filename, cachedData }));
   const cachedBytes = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);
   const module = { exports: {} };
   scripts.set(name, { script, cache, cachedBytes, module });
@@ -64,7 +68,7 @@ function loadChunk(name) {
 }
 
 function load(id) {
-  if (!modules.has(id)) modules.set(id, id.startsWith('./') ? loadChunk(id.slice(2)) : require(id));
+  if (!modules.has(id)) modules.set(id, id.startsWith('./') ? loadChunk(id.slice(2)) : requireCached(id));
   return modules.get(id);
 }
 
@@ -80,7 +84,7 @@ function readCache(name) {
 function saveCache(loaded) {
   if (loaded.isSaved) return;
   loaded.isSaved = true;
-  const data = loaded.script.createCachedData();
+  const data = withCaches(() => loaded.script.createCachedData());
   try {
     if (data.length > loaded.cachedBytes * 1.01) writeCache(loaded.cache, data);
   } catch {
@@ -126,7 +130,10 @@ function readIndex() {
 exports.runMain = (argv) => {
   readIndex();
   process.once('exit', saveCaches);
-  return loadChunk(index.main).main(argv, () => saveCache(scripts.get(index.files[index.main])));
+  return loadChunk(index.main).main(argv, {
+    save: () => saveCache(scripts.get(index.files[index.main])),
+    around: (wrap) => (withCaches = wrap),
+  });
 };
 
 /** For a program that imports dsh, which writes no cache. */

@@ -5,7 +5,7 @@ import type { Context } from '../kernel/index.ts';
 import { UsageError } from '../util/errors.ts';
 import { reportFailure } from './failure.ts';
 import { watchLifetime, type Lifetime } from './lifetime.ts';
-import { saveCacheBeforeTools } from './start-up.ts';
+import { followFirstWork } from './start-up.ts';
 import { findSession, folderOf, tellMove, withTreeOf } from './tree.ts';
 
 export interface LaunchRequest extends Partial<Omit<Launch, 'sessionId' | 'signal'>> {
@@ -47,7 +47,7 @@ export async function launch(options: BootOptions, request: LaunchRequest): Prom
       );
     const start = await startOf(ctx, request, named);
     lifetime = watchLifetime(blame);
-    saveCacheBeforeTools(ctx);
+    followFirstWork(ctx, { isResuming: request.session !== undefined });
     releaseStdout?.();
     const ending = await surface.run({
       ...request,

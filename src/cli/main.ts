@@ -6,7 +6,7 @@ import { printError, printOutput } from '../util/output.ts';
 import { COMMANDS, DSH, type CommandSpec } from './commands.ts';
 import { reported, reportFailure } from './failure.ts';
 import { addSharedOptions, attachDashedTask, type SharedOptions } from './options.ts';
-import { codeCache } from './start-up.ts';
+import { adoptCodeCache, type CodeCache } from './start-up.ts';
 
 const COMPLETE = '__complete';
 
@@ -81,8 +81,8 @@ function exitCodeFor(error: unknown): number {
   return 2;
 }
 
-export async function main(argv: string[], saveCodeCache?: () => void): Promise<never> {
-  codeCache.save = saveCodeCache;
+export async function main(argv: string[], codeCache: CodeCache): Promise<never> {
+  adoptCodeCache(codeCache);
   // Node ends silently when nothing is left to wait for, which must not look like success.
   process.once('beforeExit', () =>
     process.exit(reportFailure(new Error('A plugin waits for something that cannot happen.'))),

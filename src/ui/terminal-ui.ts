@@ -66,7 +66,6 @@ export class TerminalUi {
   #stopReading?: () => void;
   #nextFrame?: NodeJS.Timeout;
   #preparing?: NodeJS.Timeout;
-  #restOptimiser?: (shouldRest: boolean) => void;
 
   constructor(options: TerminalOptions) {
     const { stdout } = process;
@@ -157,7 +156,6 @@ export class TerminalUi {
   }
 
   #release(): void {
-    this.#restOptimiser?.(false);
     if (CAN_STOP) process.off('SIGTSTP', this.#stop);
     this.#linear?.pause();
     this.screen.close();
@@ -199,10 +197,7 @@ export class TerminalUi {
 
   /** Loads what a reply needs while the user types. */
   #prepare(): void {
-    const load = async () => {
-      await (await import('./markdown/stream.ts')).warmUp(this.pen);
-      this.#restOptimiser = (await import('./optimiser.ts')).restOptimiser;
-    };
+    const load = async () => (await import('./markdown/stream.ts')).warmUp(this.pen);
     this.#preparing ??= setTimeout(() => void load().catch(this.#options.onError), PREPARE_AFTER_MS).unref();
   }
 
@@ -243,7 +238,6 @@ export class TerminalUi {
     const { view, isHeld, work } = state;
     const isAsking = this.#tellActivity(isHeld === true || view?.turn !== undefined);
     if (view?.turn) this.#prepare();
-    this.#restOptimiser?.(view?.speech !== undefined && !this.#pager && work.length === 0);
     if (this.#linear) {
       await this.#linear.draw(state, pen);
       // A reply settles line by line, and its chunks ask for no frame.

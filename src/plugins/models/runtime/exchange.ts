@@ -21,6 +21,14 @@ function awaitedStep(socket: Socket | TLSSocket): string | undefined {
   return socket.connecting ? 'connect' : undefined;
 }
 
+function onceConnected(sent: ClientRequest, listener: () => void): void {
+  sent.on('socket', (socket) => {
+    const step = awaitedStep(socket);
+    if (step) socket.once(step, listener);
+    else listener();
+  });
+}
+
 /** Most parts of a long history lie side by side in memory, and each write costs more than its bytes. */
 function joinAdjacent(parts: readonly Buffer[]): Buffer[] {
   const runs: { buffer: ArrayBufferLike; start: number; end: number }[] = [];
@@ -46,13 +54,9 @@ export function responseTo(sent: ClientRequest, { body = [], signal }: Outgoing,
     };
     const onAbort = () => fail(signal.reason as Error);
     const late = () => fail(new DshError('NO_CONNECTION', `no connection in ${connectMs / 1000} seconds`));
-    const timer = setTimeout(late, connectMs);
+    const timer = sent.reusedSocket ? undefined : setTimeout(late, connectMs);
+    if (timer) onceConnected(sent, () => clearTimeout(timer));
     signal.addEventListener('abort', onAbort);
-    sent.on('socket', (socket) => {
-      const step = awaitedStep(socket);
-      if (step) socket.once(step, () => clearTimeout(timer));
-      else clearTimeout(timer);
-    });
     sent.on('response', settle).on('response', resolve).on('error', fail).cork();
     for (const part of joinAdjacent(body)) sent.write(part);
     sent.end();
