@@ -126,10 +126,10 @@ export interface Session {
   /** Validates and commits an event, then emits `session/event`. It reaches the disk within 200 ms. */
   append<Type extends keyof LogEvents>(type: Type, data: LogEvents[Type], links?: EventLinks): LogEvent<Type>;
   /**
-   * For an event that is costly to make: it comes next in the log, but only after the I/O that is now under way. Until
-   * then, `length`, `last` and `write` leave it out. A failure goes to `kernel/error`.
+   * For an event that is costly to make: it comes next in the log, but only after the I/O that is now under way, or
+   * after `afterMs`. Until then, `length`, `last` and `write` leave it out. A failure goes to `kernel/error`.
    */
-  appendSoon<Type extends keyof LogEvents>(type: Type, make: () => LogEvents[Type]): void;
+  appendSoon<Type extends keyof LogEvents>(type: Type, make: () => LogEvents[Type], afterMs?: number): void;
   /** Ends the open turn, after answering its dangling calls and ending its step. */
   endTurn(reason: TurnEndReason): void;
   last<Type extends keyof LogEvents>(type: Type): LogEvent<Type> | undefined;

@@ -15,6 +15,9 @@ import { chooseModelFor, shouldRetry } from '../../../shared/step.ts';
 import { memoized } from '../../../util/memo.ts';
 import { Reply, type FinishedReply } from './reply.ts';
 
+/** The first request after a resume is hashed whole, which would hold up its own sending. */
+const SENDING_MS = 50;
+
 const hasherOf = memoized(resumeHasher);
 const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 const jsonOf = memoized((spec: ToolSpec) => JSON.stringify(spec));
@@ -29,10 +32,13 @@ const isSameHeader = (a: RequestHeader, b: RequestHeader) =>
   areSameTools(a.tools, b.tools) &&
   isSame({ ...a, system: '', tools: [] }, { ...b, system: '', tools: [] });
 
+const isBeforeResume = (session: Session, event?: { seq: number }) =>
+  event !== undefined && event.seq < (session.last('session/end-seed')?.seq ?? 0);
+
 /** Gives the header as the log has it, which stays the same object until it changes. */
 function logHeader(session: Session, header: RequestHeader): RequestHeader {
   const last = session.last('request/header');
-  const resumed = last !== undefined && last.seq < (session.last('session/end-seed')?.seq ?? 0);
+  const resumed = isBeforeResume(session, last);
   if (last && !resumed && isSameHeader(last.data.header, header)) return last.data.header;
   const reason = !last ? 'initial' : resumed ? 'resume' : 'change';
   return session.append('request/header', { header, reason }).data.header;
@@ -61,11 +67,13 @@ function logRequest(ctx: Context, { agent, turn, step, signal }: StepContext, mo
   const body = model.encode(request);
   session.write();
   // The hashes are worked out while the model thinks.
-  session.appendSoon('request/sent', () => {
+  const prove = () => {
     const hasher = hasherOf(session);
     const proof = { hash: hasher.request(request), adapter, bodyHash: hasher.body(body) };
     return { turn, step, ...proof, length: request.messages.length, link: hasher.link };
-  });
+  };
+  const isResumed = isBeforeResume(session, session.last('request/sent'));
+  session.appendSoon('request/sent', prove, isResumed ? SENDING_MS : 0);
   return { ...request, body, signal };
 }
 

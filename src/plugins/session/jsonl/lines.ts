@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 
 const LINE_FEED = 10;
@@ -17,8 +18,11 @@ export function* readLines(path: string, blockBytes = BLOCK_BYTES, position = 0)
     for (let size; (size = readSync(fd, buffer, 0, buffer.length, position)) > 0;) {
       const block = buffer.subarray(0, size);
       let start = 0;
-      for (let end; (end = block.indexOf(LINE_FEED, start)) !== -1; start = end + 1) {
-        yield { text: block.toString('utf8', start, end), next: position + end + 1 };
+      // Searching and cutting a string costs a fraction of what a call into the buffer does for each line.
+      const [bytes, isPlain] = [block.toString('latin1'), isAscii(block)];
+      for (let end; (end = bytes.indexOf('\n', start)) !== -1; start = end + 1) {
+        const text = isPlain ? bytes.slice(start, end) : block.toString('utf8', start, end);
+        yield { text, next: position + end + 1 };
       }
       // Reading an unfinished line again is cheaper than carrying it over.
       position += start;

@@ -115,13 +115,15 @@ export class LiveSession implements Session {
     return event as LogEvent<Type>;
   }
 
-  appendSoon<Type extends keyof LogEvents>(type: Type, make: () => LogEvents[Type]): void {
+  appendSoon<Type extends keyof LogEvents>(type: Type, make: () => LogEvents[Type], afterMs?: number): void {
     this.#makeWay();
     this.#promised = () => this.append(type, make());
-    setImmediate(() => {
+    const keep = () => {
       this.#keepPromise();
       this.#tryToWrite();
-    });
+    };
+    if (afterMs) setTimeout(keep, afterMs).unref();
+    else setImmediate(keep);
   }
 
   #makeWay(): void {
