@@ -5,7 +5,7 @@ import { setFlagsFromString } from 'node:v8';
 
 const FLAGS = [
   // How many calls pass before V8 starts to learn about a function.
-  { name: 'interrupt-budget-factor-for-feedback-allocation', usual: 8, tuned: 2 },
+  { name: 'interrupt-budget-factor-for-feedback-allocation', usual: 8, tuned: 3 },
   // How much code it gathers for its quick compiler, each run of which holds up the main thread.
   { name: 'baseline-batch-compilation-threshold', usual: 4096, tuned: 30_000 },
   // How much a function must run before the optimiser takes it up.
