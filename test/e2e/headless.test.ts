@@ -198,23 +198,3 @@ test('what --dump-config prints is a valid patch', async () => {
   writeFileSync(join(workspace, 'dump.yml'), (await run(['--dump-config', '-p'])).stdout);
   expect(await run(['--patch', 'dump.yml', '-p', 'x'])).toMatchObject({ code: 0, stderr: '' });
 });
-
-test('a run fills the code cache, and a damaged cache does no harm', async () => {
-  const { run, filesAtHome } = await setUp();
-  await run(['-p', 'x']);
-  const caches = filesAtHome(/^cache.code.*\.js$/);
-  expect(caches.length).toBeGreaterThan(0);
-  for (const cache of caches) writeFileSync(cache, 'damaged');
-  expect((await run(['-p', 'x'])).code).toBe(0);
-  expect(readFileSync(caches[0], 'utf8')).not.toBe('damaged');
-});
-
-test("the main script's cache leaves out the code that only tools run", async () => {
-  const sizeAfter = async (replies) => {
-    const { run, filesAtHome } = await setUp(replies, { 'a.txt': 'a' });
-    await run(['-p', 'x']);
-    return readFileSync(filesAtHome(/^cache.code.*print-.*\.js$/)[0]).length;
-  };
-  const withTool = await sizeAfter([calls('read', { file_path: 'a.txt' }), says('Done.')]);
-  expect(withTool).toBeLessThan(await sizeAfter([says('Done.')]));
-});

@@ -14,13 +14,12 @@ const [REMOVED, OMITTED] = ['removed', 'omitted'];
 function withinBudget(files: readonly Instructions[], maxBytes: number): Instructions[] {
   let room = maxBytes;
   const fit = (file: Instructions, index: number): Instructions => {
-    const bytes = Buffer.from(file.text);
-    room -= bytes.length;
+    room -= Buffer.byteLength(file.text);
     if (room >= 0) return file;
     if (index > 0) return { ...file, version: OMITTED };
     return {
       ...file,
-      text: `${headOf(bytes, maxBytes)}\n[Cut at ${maxBytes} bytes. Read the file for the rest.]`,
+      text: `${headOf(Buffer.from(file.text), maxBytes)}\n[Cut at ${maxBytes} bytes. Read the file for the rest.]`,
     };
   };
   return files.toReversed().map(fit).reverse();
@@ -35,13 +34,12 @@ export function updateFor(
 ): Message | undefined {
   const told = toldBy(SOURCE, history);
   const isTold = ({ path, version }: Instructions) => told.get(path) === version;
-  const gone = [...told].filter(
-    ([path, version]) => version !== REMOVED && !files.some((file) => file.path === path),
-  );
+  const paths = new Set(files.map(({ path }) => path));
+  const gone = [...told].filter(([path, version]) => version !== REMOVED && !paths.has(path));
   if (gone.length === 0 && files.every(isTold)) return undefined;
 
-  const fitted = withinBudget(files, maxBytes).filter((file) => !isTold(file));
-  const news = fitted.filter((file) => !files.some((whole) => whole.path === file.path && isTold(whole)));
+  const toldWhole = new Set(files.filter(isTold).map(({ path }) => path));
+  const news = withinBudget(files, maxBytes).filter((file) => !isTold(file) && !toldWhole.has(file.path));
   const changes = [
     ...gone.map(([path]) => ({ path, version: REMOVED, what: 'removed', text: 'It no longer applies.' })),
     ...news.map((file) => {
