@@ -1,6 +1,7 @@
 // V8's defaults suit code that runs millions of times, and a step's code runs some dozen times. On Node 20 it would
 // learn nothing about a function in its first eight calls, and then spend more on optimising the parsers than that
-// saves. Later versions do better by themselves, and do not take their code caches again after a change of flags.
+// saves. The price is that a worker thread starts without Node's caches. Later versions have other flags, and less
+// need of them.
 import { setFlagsFromString } from 'node:v8';
 
 const FLAGS = [
@@ -20,15 +21,15 @@ let isTuned = false;
 /** Has V8 learn sooner and optimise later. It would slow start-up, whose code runs only once or twice. */
 export function retuneV8(): void {
   if (isTuned || !process.version.startsWith('v20.')) return;
-  isTuned = true;
   setFlags('tuned');
+  isTuned = true;
 }
 
 /** V8 takes a code cache, be it ours or Node's own, only under the flags that it was made with. */
 export function underUsualFlags<Result>(work: () => Result): Result {
   if (!isTuned) return work();
-  isTuned = false;
   setFlags('usual');
+  isTuned = false;
   try {
     return work();
   } finally {

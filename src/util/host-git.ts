@@ -1,4 +1,5 @@
 // Git outside the sandbox, in a repository whose config and hooks nobody has vouched for.
+import { execFile } from 'node:child_process';
 import { DshError } from './errors.ts';
 import { trustedPath } from './programs.ts';
 
@@ -18,7 +19,6 @@ export class HostGit {
 
   /** Gives its output, without the last line ending. Throws `GIT_FAILED` with its complaint. */
   run(cwd: string, ...args: string[]): Promise<string> {
-    const { execFile } = process.getBuiltinModule('node:child_process');
     return new Promise((resolve, reject) => {
       execFile(
         'git',

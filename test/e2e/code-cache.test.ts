@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -8,22 +7,29 @@ import { serveModel } from '../support/model-server.ts';
 import { testWithSandbox } from '../support/needs.ts';
 import { calls, says } from '../support/script.ts';
 
-/** A process of its own has V8's usual flags, as the next start of dsh does. */
-const IS_REJECTED = `
-  const [source, cachedData] = process.argv.slice(1).map((file) => fs.readFileSync(file));
-  new vm.Script(source.toString('latin1'), { cachedData }).cachedDataRejected`;
+/** Runs before dsh, and says at the end whether V8's flags have changed, and whether it took each cache. */
+const WATCHER = `
+  const [v8, vm] = [require('node:v8'), require('node:vm')];
+  const [usual, taken] = [v8.cachedDataVersionTag(), []];
+  vm.Script = class extends vm.Script {
+    constructor(...args) {
+      super(...args);
+      if (args[1].cachedData) taken.push(!this.cachedDataRejected);
+    }
+  };
+  process.on('exit', () => console.error(JSON.stringify({ isTuned: v8.cachedDataVersionTag() !== usual, taken })));`;
 
 const scriptOf = (cache) => join(import.meta.dirname, '../../dist', basename(cache).replace('print-', ''));
 
 async function runOnce(replies) {
   const place = makePlace({ files: { 'a.txt': 'a' } });
   const { env } = await serveModel(replies);
-  const run = () => runDsh(place, ['-p', 'x'], { env });
+  const run = (more) => runDsh(place, ['-p', 'x'], { env: { ...env, ...more } });
   expect((await run()).code).toBe(0);
   const caches = readdirSync(place.home, { recursive: true })
     .filter((file) => /^cache.code.*\.js$/.test(file))
     .map((file) => join(place.home, file));
-  return { run, caches, main: caches.find((cache) => basename(cache).startsWith('print-')) };
+  return { place, run, caches, main: caches.find((cache) => basename(cache).startsWith('print-')) };
 }
 
 test('a run fills the code cache, and a damaged cache does no harm', async () => {
@@ -39,10 +45,15 @@ test("the main script's cache leaves out the code that only tools run", async ()
   expect(withTool).toBeLessThan(await sizeAfter([says('Done.')]));
 });
 
-test('a cache that is saved after V8 has been tuned serves the next start', async () => {
-  const { main } = await runOnce([says('Done.')]);
-  const answer = execFileSync(process.execPath, ['-p', IS_REJECTED, scriptOf(main), main]);
-  expect(answer.toString()).toContain('false');
+testWithSandbox('Node 20 is tuned for steps, and the caches serve all the same', async () => {
+  const turn = [calls('glob', { pattern: '*.txt' }), says('Done.')];
+  const { run, place } = await runOnce([...turn, ...turn]);
+  const watcher = join(place.home, 'watcher.cjs');
+  writeFileSync(watcher, WATCHER);
+  const { isTuned, taken } = JSON.parse((await run({ NODE_OPTIONS: `--require "${watcher}"` })).stderr);
+  expect(isTuned).toBe(process.version.startsWith('v20.'));
+  expect(taken.length).toBeGreaterThan(1);
+  expect(taken).not.toContain(false);
 });
 
 testWithSandbox('a run that draws nothing does not load React', async () => {

@@ -9,6 +9,7 @@ import { ON_THE_CLOCK, configure, fileAt, memoryStep, putTree, step } from '../k
 
 const ANSWER = 'My part is done.';
 const CROWD = 100;
+const MESSAGES = 50;
 
 const answerChildren = (stage) => void (stage.side = () => ({ text: ANSWER }));
 const delegate = (run_in_background) =>
@@ -76,6 +77,38 @@ export default {
         median(bare),
         ON_THE_CLOCK,
       ],
+    ];
+  },
+
+  async messages(stage) {
+    let child, previous;
+    const waits = [];
+    const script = [
+      () => delegate(true),
+      () => step('find_tools', { query: 'send_message' }),
+      ...times(MESSAGES, () => () => step('send_message', { subagent_id: child, message: 'Go on.' })),
+      () => step('list_agents', {}),
+      () => step('interrupt_agent', { agent_id: child }),
+    ];
+    stage.script = (request) => {
+      const result = request.toolResults.at(-1) ?? '';
+      assert.doesNotMatch(result, /^Error/);
+      child ??= /^started subagent (\S+)/.exec(result)?.[1];
+      if (waits.length <= script.length) waits.push(request.receivedAt - previous?.repliedAt);
+      previous = request;
+      const next = script[waits.length - 1];
+      return next ? { toolCalls: [next().call] } : { text: DONE };
+    };
+    // The child is at work until it is interrupted.
+    stage.side = async () => {
+      while (waits.length <= script.length) await sleep(50, undefined, { ref: false });
+      return { text: ANSWER };
+    };
+    await runToExit(stage, ['-p', TASK], DONE);
+    return [
+      [`A step that messages a child, median of ${MESSAGES}, ms`, median(waits.slice(3, -2))],
+      ['One that lists the children, ms', waits.at(-2)],
+      ['One that interrupts a child, ms', waits.at(-1)],
     ];
   },
 

@@ -63,6 +63,7 @@ export default {
       step('terminal_open', {}, 'pty-1'),
       step('terminal_send', { sessionId: 'pty-1', text: `seq ${size}` }, `${size - 1}\n${size}`),
       step('terminal_read', { sessionId: 'pty-1' }, `${size - 1}\n${size}`),
+      step('terminal_list', {}, 'pty-1'),
       step('terminal_close', { sessionId: 'pty-1' }, 'closed'),
     ]),
   },

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { rebuildRequests } from '../../../src/cli/log-replay.ts';
 import { textOf, userMessage } from '../../../src/contracts/message.ts';
 import { boot, calls, says } from '../../support/app.ts';
@@ -192,6 +192,16 @@ test('a log has one writer at a time', async () => {
   expect(() => sessions.open(id)).toThrow('is open in another dsh');
   await first.close();
   expect(spoken(sessions.open(id))).toEqual(WHOLE);
+});
+
+test('an event that is to wait comes by itself after that time, or before the next', async () => {
+  const { sessions, id, path } = await stored();
+  const session = sessions.open(id);
+  session.appendSoon('session/title', () => ({ title: 'first' }), 60_000);
+  await new Promise(setImmediate);
+  expect(session.last('session/title')).toBeUndefined();
+  session.appendSoon('session/title', () => ({ title: 'second' }), 5);
+  await vi.waitFor(() => expect(readFileSync(path, 'utf8')).toMatch(/"first".*\n.*"second"/), 5000);
 });
 
 test('an event that is appended soon keeps its place, and is not lost to a close', async () => {

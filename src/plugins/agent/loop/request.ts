@@ -15,8 +15,8 @@ import { chooseModelFor, shouldRetry } from '../../../shared/step.ts';
 import { memoized } from '../../../util/memo.ts';
 import { Reply, type FinishedReply } from './reply.ts';
 
-/** The first request after a resume is hashed whole, which would hold up its own sending. */
-const SENDING_MS = 50;
+/** How fast a request leaves for a server nearby. */
+const SENT_BYTES_PER_MS = 300_000;
 
 const hasherOf = memoized(resumeHasher);
 const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
@@ -72,8 +72,10 @@ function logRequest(ctx: Context, { agent, turn, step, signal }: StepContext, mo
     const proof = { hash: hasher.request(request), adapter, bodyHash: hasher.body(body) };
     return { turn, step, ...proof, length: request.messages.length, link: hasher.link };
   };
-  const isResumed = isBeforeResume(session, session.last('request/sent'));
-  session.appendSoon('request/sent', prove, isResumed ? SENDING_MS : 0);
+  // The first body after a resume is hashed whole, which would hold up its own sending.
+  const unhashed = isBeforeResume(session, session.last('request/sent')) ? body : [];
+  const bytes = unhashed.reduce((sum, part) => sum + part.length, 0);
+  session.appendSoon('request/sent', prove, Math.floor(bytes / SENT_BYTES_PER_MS));
   return { ...request, body, signal };
 }
 

@@ -1,4 +1,5 @@
 // What a repository's index holds: the repositories nested in it, and the protected paths that it tracks.
+import { spawnSync } from 'node:child_process';
 import { join, relative } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import { FETCH_NOTHING, RUN_NOTHING } from '../../../util/host-git.ts';
@@ -40,8 +41,6 @@ export class GitIndexes {
 
     const list = [`--git-dir=${gitFolder}`, `--work-tree=${folder}`, 'ls-files', '--stage', '-z'];
     const env = { PATH: trustedPath(this.#host), ...FETCH_NOTHING };
-    // An import would load the module on every start.
-    const { spawnSync } = process.getBuiltinModule('node:child_process');
     const { status, stdout } = spawnSync('git', [...RUN_NOTHING, ...list], { cwd: folder, env, ...LIMITS });
     // A damaged index frees nothing that was protected.
     const entries = status === 0 ? `\0${stdout.toString()}` : (known?.entries ?? '');

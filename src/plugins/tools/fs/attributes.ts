@@ -1,4 +1,5 @@
 // Extended attributes, which on Linux include access lists. Node has no call for them.
+import { spawnSync } from 'node:child_process';
 import { constants } from 'node:fs';
 import { createRequire } from 'node:module';
 import type * as Xattr from '@napi-rs/xattr';
@@ -9,7 +10,6 @@ let optional: { xattr?: typeof Xattr } | undefined;
 
 /** GNU `cp` is slower than the package. Any other `cp` refuses these options, and copies nothing. */
 function copyByProgram(original: string, draft: number): void {
-  const { spawnSync } = process.getBuiltinModule('node:child_process');
   const args = ['--attributes-only', '--preserve=mode,xattr', '/proc/self/fd/3', '/proc/self/fd/4'];
   withFile(original, original, constants.O_RDONLY, (source) =>
     spawnSync('/bin/cp', args, { stdio: ['ignore', 'ignore', 'ignore', source, draft], env: {} }),
