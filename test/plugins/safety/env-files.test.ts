@@ -110,6 +110,26 @@ test.each([
   expect(secretsIn(text)).toEqual(secrets);
 });
 
+test('a secret is hidden before any tool has run, in a message and in an instruction file', async () => {
+  const app = await bootShell({ files: { '.env': ENV, 'AGENTS.md': 'Settings: @.env' } });
+  app.model.push(says('Seen.'));
+  await app.prompt(`Review this: +API_TOKEN=${SECRET}`);
+  expect(JSON.stringify(app.requests).match(/API_TOKEN=\[redacted key/g)).toHaveLength(2);
+  expect(everything(app)).not.toContain(SECRET);
+});
+
+testWithSandbox("the tokens of git's remotes and of the user's environment are hidden", async () => {
+  const env = { GITHUB_TOKEN: SECRET, TLS_KEY: '/etc/keys/2027', BUILD: RANDOM.toLowerCase() };
+  const homeFiles = { 'profile.sh': `A=${SECRET} B=${env.TLS_KEY} C=${env.BUILD}` };
+  const app = await bootShell({ env, homeFiles });
+  app.git('init');
+  app.git('remote', 'add', 'one', `https://me:ghp_${RANDOM}@example.invalid/x.git`);
+  app.git('remote', 'add', 'two', `https://${RANDOM.toUpperCase()}@example.invalid/x.git`);
+  const text = await app.sh('git remote -v; cat ~/profile.sh');
+  expect(text).toMatch(/me:\[redacted key \w+\]@[^]*\/\/\[redacted key \w+\]@/);
+  expect(text).toMatch(new RegExp(`A=\\[redacted key \\w+\\] B=${env.TLS_KEY} C=${env.BUILD}`));
+});
+
 test('a stock password garbles no file', async () => {
   const code = "const digits = '0123456789', list = `1 2 3 4 5 6 7 8`; logIn('password123', 'Admin1234');";
   const env = 'DB_PASSWORD=12345678\nADMIN_PASSWORD=password123\nROOT_PASSWORD=Admin1234\n';

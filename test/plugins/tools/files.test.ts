@@ -9,6 +9,7 @@ import {
   statSync,
   symlinkSync,
   utimesSync,
+  writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
 import { getAttributeSync, listAttributesSync, setAttributeSync } from '@napi-rs/xattr';
@@ -17,7 +18,7 @@ import { expect, test } from 'vitest';
 import { revise } from '../../../src/plugins/tools/files/revise/index.ts';
 import { makePlace, writeFiles } from '../../support/folders.ts';
 import { testWithSandbox } from '../../support/needs.ts';
-import { bootShell } from '../../support/shell.ts';
+import { bootShell, PATIENCE } from '../../support/shell.ts';
 
 const latin1 = (text) => Buffer.from(text, 'latin1');
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
@@ -285,6 +286,36 @@ testWithSandbox("with a grant, a write reaches the user's own /tmp", async () =>
   await app.call('write', { file_path, content: 'x', sandbox_permissions: 'danger-full-access' });
   expect([app.questions.length, readFileSync(file_path, 'utf8')]).toEqual([1, 'x']);
   expect((await app.call('write', { file_path: 'folder/', content: '' })).code).toBe('INVALID_ARGS');
+});
+
+testWithSandbox(
+  "an edit of the user's file in /tmp asks and reaches it, and a private file says what it is",
+  async () => {
+    const { root } = makePlace({ parent: '/tmp' });
+    const [file_path, scratch] = [join(root, 'script'), join(root, 'scratch')];
+    writeFileSync(file_path, 'one\n');
+    const app = await bootShell({ answers: ['once', 'once'] });
+    await app.call('read', { file_path });
+    await app.call('edit', { file_path, old_string: 'one', new_string: 'two' });
+    await app.call('edit', { file_path, old_string: 'two', new_string: 'three' });
+    expect([app.questions.length, readFileSync(file_path, 'utf8')]).toEqual([2, 'three\n']);
+    await expect.poll(() => app.sh(`cat ${file_path}`), PATIENCE).toBe('three\n');
+
+    const { text, card } = await app.call('write', { file_path: scratch, content: 'x' });
+    expect([text, card.detail]).toEqual([expect.stringContaining('user cannot see'), 'only in this session']);
+    expect([app.questions.length, existsSync(scratch)]).toEqual([2, false]);
+  },
+);
+
+testWithSandbox("a file in /tmp that a command has changed is edited in the session's copy", async () => {
+  const file_path = join(makePlace({ parent: '/tmp' }).root, 'script');
+  writeFileSync(file_path, 'one\n');
+  const app = await bootShell();
+  await app.sh(`echo two >${file_path}`);
+  await app.call('read', { file_path });
+  const { text } = await app.call('edit', { file_path, old_string: 'two', new_string: 'three' });
+  expect(text).toContain('user cannot see');
+  expect([await app.sh(`cat ${file_path}`), readFileSync(file_path, 'utf8')]).toEqual(['three\n', 'one\n']);
 });
 
 test('todo_write replaces the list, and refuses empty and repeated items', async () => {

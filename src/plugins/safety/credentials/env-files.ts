@@ -5,6 +5,7 @@ import type { Host } from '../../../contracts/host.ts';
 import type { Escalation } from '../../../contracts/sandbox.ts';
 import { looksSecret } from '../../../util/environment.ts';
 import { orNothing } from '../../../util/errors.ts';
+import { existsIn } from '../../../util/files.ts';
 import { settingsFolders } from '../../../util/project.ts';
 import { expandPath } from '../../../util/real-path.ts';
 import { readText } from '../../../util/text.ts';
@@ -55,6 +56,22 @@ export const secretsIn = (text: string): string[] =>
     return value.split(isKey ? /\\n|[\r\n]/ : /[\r\n]/).flatMap((line) => secretsOf(name, line.trim()));
   });
 
+/** Commands keep a variable such as `DATABASE_URL`, and a start-up file shows those that they do not keep. */
+const inheritedSecrets = (env: Host['inheritedEnv']): string[] =>
+  Object.entries(env).flatMap(([name, value = '']) =>
+    looksSecret(name) && !/^(?:[/~]|[a-z]:\\)/i.test(value) && !/^GIT_CONFIG_KEY_/.test(name)
+      ? secretsOf(name, value).filter((secret) => !STOCK_PASSWORD.test(secret))
+      : (value.match(URL_SECRET) ?? []),
+  );
+
+/** What `git remote -v` would print. A token may also stand in the user name's place. */
+function remoteSecrets(folder: string): string[] {
+  if (!existsIn(folder, '.git/config')) return [];
+  const config = orNothing(() => readText(`${folder}/.git/config`)) ?? '';
+  const users = config.match(/(?<=:\/\/)[^\s/:@]+(?=[^\s/]*@)/g) ?? [];
+  return [...(config.match(URL_SECRET) ?? []), ...users.filter((user) => randomRunsIn(user).length > 0)];
+}
+
 const isEnvFile = (name: string) =>
   ENV_FILE.test(name) && !name.split(/[._-]/).some((part) => TEMPLATES.includes(part.toLowerCase()));
 
@@ -77,15 +94,19 @@ export class EnvFiles {
   /** The change time of each file when it was last read. */
   readonly #read = new Map<string, number | undefined>();
   readonly #madeUp = new Set<string>();
-  #hasSearched = false;
+  #searchedAt?: number;
 
   constructor(host: Host) {
     this.#host = host;
   }
 
-  /** Between turns is when people add files. */
-  searchAgain(): void {
-    this.#hasSearched = false;
+  get hasSearched(): boolean {
+    return this.#searchedAt !== undefined;
+  }
+
+  /** Between turns is when people add files. A search that is younger than `unlessMs` stays. */
+  searchAgain(unlessMs = 0): void {
+    if (Math.abs(Date.now() - (this.#searchedAt ?? 0)) >= unlessMs) this.#searchedAt = undefined;
   }
 
   /**
@@ -99,15 +120,16 @@ export class EnvFiles {
     const { workspace, origin = workspace, inheritedEnv } = this.#host;
     const words = command.split(/[\s'"<>|;&()=]+/);
     const named = [...words, ...reads, ...writes].filter((path) => isEnvFile(basename(path)));
-    const found = this.#hasSearched ? [] : envFilesBelow([...settingsFolders(workspace), origin]);
-    // Commands keep a variable such as `DATABASE_URL`, since its name is an ordinary one.
-    const inherited = (!this.#hasSearched && Object.values(inheritedEnv).join('\n').match(URL_SECRET)) || [];
-    this.#hasSearched = true;
-    for (const path of [...found, ...named.map((path) => expandPath(path, cwd ?? workspace))])
+    const tops = this.hasSearched ? [] : [...new Set([...settingsFolders(workspace), origin])];
+    const others = this.hasSearched
+      ? []
+      : [...inheritedSecrets(inheritedEnv), ...tops.flatMap(remoteSecrets)];
+    this.#searchedAt ??= Date.now();
+    for (const path of [...envFilesBelow(tops), ...named.map((path) => expandPath(path, cwd ?? workspace))])
       if (!this.#read.has(path)) this.#read.set(path, undefined);
     const fresh = [...this.#read.keys()].flatMap((path) => orNothing(() => this.#readIfChanged(path)) ?? []);
     for (const value of fresh) if (modelsText.includes(value)) this.#madeUp.add(value);
-    return [...inherited, ...fresh].filter((value) => !this.#madeUp.has(value));
+    return [...others, ...fresh].filter((value) => !this.#madeUp.has(value));
   }
 
   #readIfChanged(path: string): string[] {

@@ -13,6 +13,9 @@ import { Secrets } from './redaction.ts';
 /** How long a key may go unnoticed that another process has stored and that no request has used. */
 const GATHER_EVERY_MS = 1000;
 
+/** The message that starts a turn has had its own search. */
+const JUST_NOW_MS = 50;
+
 export default definePlugin({
   name: 'credentials',
   inject: ['host'],
@@ -63,7 +66,10 @@ export default definePlugin({
         if (name) host.secretVariables.add(name);
         if (value) hide(value);
       },
-      redact: (data) => current().redact(data),
+      redact(data) {
+        if (!envFiles.hasSearched) envFiles.freshSecrets().forEach(hide);
+        return current().redact(data);
+      },
       redactStream() {
         envFiles.freshSecrets().forEach(hide);
         return current().redactStream();
@@ -91,8 +97,8 @@ export default definePlugin({
         ctx.fiber.report(error);
       }
     });
-    ctx.on('agent/phase', (agent) => {
-      if (!agent.parent) envFiles.searchAgain();
+    ctx.on('agent/phase', (agent, phase) => {
+      if (!agent.parent) envFiles.searchAgain(phase === 'idle' ? 0 : JUST_NOW_MS);
     });
     ctx.on('tools/guard', (call) => {
       envFiles.freshSecrets(call.escalation).forEach(hide);

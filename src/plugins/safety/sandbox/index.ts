@@ -119,6 +119,13 @@ export default definePlugin({
       });
     });
 
+    // The session's /tmp would go on showing a file that a granted call has replaced.
+    ctx.on('tools/execute', ({ agent, escalation }, next) =>
+      escalation?.grants.some(({ kind }) => kind === 'write')
+        ? next().finally(() => enclosures.latest.get(agent)?.refresh())
+        : next(),
+    );
+
     function factFor(agent: Agent): string {
       const mode = permissions.preset(agent).sandbox;
       const folders = mode === 'workspace-write' ? policies.alsoWritable : [];

@@ -48,15 +48,26 @@ async function plan(ctx: Context, caller: Caller, path: string, args: ChangeArgs
   return { ...revise(shownAs, file.bytes, args), stamp: file.stamp };
 }
 
+/** The change to a file that the user has in /tmp, if that is the one that the model has read. */
+async function planOnHost(ctx: Context, caller: Caller, path: string, args: ChangeArgs) {
+  if (!(await ctx.fs.stat(caller, path))) return undefined;
+  return plan(ctx, caller, path, args);
+}
+
 /** Whatever level the model names, the user is asked for this one file, and only if the sandbox forbids it. */
 async function escalate(ctx: Context, args: ChangeArgs, agent: Agent): Promise<Judged> {
   const confined = { agent, grants: [] };
   const path = await ctx.fs.resolve(confined, args.file_path);
   const touches = { reads: 'content' in args ? [] : [path], writes: [path] as const };
-  const reachesUser = async () =>
-    ctx.fs.permits(confined, 'write', path) && !(await ctx.fs.isPrivate(confined, path));
-  if (!args.sandbox_permissions || (await reachesUser())) return { grants: [], ...touches };
+  const isPermitted = ctx.fs.permits(confined, 'write', path);
+  const needsNothing = isPermitted ? !(await ctx.fs.isPrivate(confined, path)) : !args.sandbox_permissions;
+  if (needsNothing) return { grants: [], ...touches };
   const grants: Grant[] = [{ kind: 'write', path }];
+  if (!args.sandbox_permissions) {
+    // A change to the session's copy alone would look done, and be lost. That attempt reports any error.
+    const real = await planOnHost(ctx, { agent, grants }, path, args).catch(() => undefined);
+    return real ? { grants, ...touches, preview: real.diff } : { grants: [], ...touches };
+  }
   if (!ctx.fs.permits({ agent, grants }, 'read', path)) grants.push({ kind: 'read', path });
   // A hidden file is not opened before the user agrees, so the preview can only show what the model sent.
   const preview = ctx.fs.permits(confined, 'read', path)
@@ -72,10 +83,15 @@ async function change(ctx: Context, args: ChangeArgs, run: ToolRun<Judged>) {
   const written = await ctx.fs.write(run, path, bytes, stamp);
   run.agent.ctx.emit('fs/observed', run.agent, { path, version: versionOf({ ...written, bytes }) });
   const { abridge } = await loadRevise();
-  return { diff: abridge(diff), ...(note && { note }) };
+  const isPrivate = await ctx.fs.isPrivate(run, path);
+  return { diff: abridge(diff), ...(note && { note }), ...(isPrivate && { isPrivate }) };
 }
 
-type Changed = Pick<Revision, 'diff' | 'note'>;
+type Changed = Pick<Revision, 'diff' | 'note'> & { isPrivate?: boolean };
+
+const NOT_THE_USERS =
+  "\nIt is in this session's own /tmp, which the user cannot see and which ends with dsh. If it is for the user, write it elsewhere or with sandbox_permissions.";
+const whereabouts = ({ isPrivate }: Changed) => (isPrivate ? NOT_THE_USERS : '');
 
 const changing = (ctx: Context, verb: string) => ({
   escalation: (args: ChangeArgs, agent: Agent) => escalate(ctx, args, agent),
@@ -85,7 +101,11 @@ const changing = (ctx: Context, verb: string) => ({
     value: ({ diff: { path, added, removed } }: Changed) => ({ path, added, removed }),
   },
   presentCall: ({ file_path }: ChangeArgs) => ({ verb, subject: subjectOf(file_path, ctx.host.workspace) }),
-  presentResult: ({ diff }: Changed) => ({ verb: diff.created ? 'Created' : 'Edited', body: diff }),
+  presentResult: ({ diff, isPrivate }: Changed) => ({
+    verb: diff.created ? 'Created' : 'Edited',
+    ...(isPrivate && { detail: 'only in this session' }),
+    body: diff,
+  }),
 });
 
 export const writeTool = (ctx: Context) =>
@@ -95,7 +115,7 @@ export const writeTool = (ctx: Context) =>
     description:
       'Create a file with its folders, or replace all of one that you have read. Prefer edit for changes.',
     parameters: v.object({ file_path: FilePath, content: v.string(), ...escalationEntries }),
-    render: ({ diff }) => (diff.created ? 'Created file' : 'Updated file'),
+    render: (changed) => (changed.diff.created ? 'Created file' : 'Updated file') + whereabouts(changed),
   });
 
 export const editTool = (ctx: Context) =>
@@ -111,6 +131,6 @@ export const editTool = (ctx: Context) =>
       replace_all: v.optional(v.boolean(), false),
       ...escalationEntries,
     }),
-    render: ({ diff, note }) =>
-      `The file ${diff.path} has been updated successfully.${note ? ` ${note}` : ''}`,
+    render: (changed) =>
+      `The file ${changed.diff.path} has been updated successfully.${changed.note ? ` ${changed.note}` : ''}${whereabouts(changed)}`,
   });
