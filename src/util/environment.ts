@@ -2,8 +2,10 @@ export const looksSecret = (name: string): boolean =>
   /SECRET|PASSW(?:OR)?D|PASSPHRASE|(?:KEY|TOKEN|CREDENTIAL)S?(?![A-Z])|_(?:AUTH|PAT|PASS|PWD)$/i.test(name);
 
 /** Git refuses to run without one of the variables that name its settings. */
-const isPrivate = (name: string) =>
-  /^DSH_/i.test(name) || (looksSecret(name) && !/^GIT_CONFIG_KEY_\d+$/.test(name));
+export const isSecretVariable = (name: string): boolean =>
+  looksSecret(name) && !/^GIT_CONFIG_KEY_\d+$/.test(name);
+
+const isPrivate = (name: string) => /^DSH_/i.test(name) || isSecretVariable(name);
 
 interface Origin {
   inheritedEnv: NodeJS.ProcessEnv;

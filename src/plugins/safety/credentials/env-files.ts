@@ -1,9 +1,9 @@
 // The secrets in a project's own `.env` files. Programs read those files as ever; only what the model sees changes.
 import { readdirSync, statSync } from 'node:fs';
-import { basename, dirname, sep } from 'node:path';
+import { basename, dirname, isAbsolute, sep } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import type { Escalation } from '../../../contracts/sandbox.ts';
-import { looksSecret } from '../../../util/environment.ts';
+import { isSecretVariable, looksSecret } from '../../../util/environment.ts';
 import { orNothing } from '../../../util/errors.ts';
 import { existsIn } from '../../../util/files.ts';
 import { settingsFolders } from '../../../util/project.ts';
@@ -56,20 +56,24 @@ export const secretsIn = (text: string): string[] =>
     return value.split(isKey ? /\\n|[\r\n]/ : /[\r\n]/).flatMap((line) => secretsOf(name, line.trim()));
   });
 
+/** Most values hold no address with a secret, and are spared the pattern, which is slow to compile. */
+const secretsInUrls = (text: string): string[] =>
+  (/:\/\/\S*@|[?&;]\w+=/.test(text) && text.match(URL_SECRET)) || [];
+
 /** Commands keep a variable such as `DATABASE_URL`, and a start-up file shows those that they do not keep. */
-const inheritedSecrets = (env: Host['inheritedEnv']): string[] =>
-  Object.entries(env).flatMap(([name, value = '']) =>
-    looksSecret(name) && !/^(?:[/~]|[a-z]:\\)/i.test(value) && !/^GIT_CONFIG_KEY_/.test(name)
+const inheritedSecrets = ({ inheritedEnv, secretVariables }: Host): string[] =>
+  Object.entries(inheritedEnv).flatMap(([name, value = '']) =>
+    isSecretVariable(name) && !secretVariables.has(name) && !isAbsolute(value)
       ? secretsOf(name, value).filter((secret) => !STOCK_PASSWORD.test(secret))
-      : (value.match(URL_SECRET) ?? []),
+      : secretsInUrls(value),
   );
 
 /** What `git remote -v` would print. A token may also stand in the user name's place. */
 function remoteSecrets(folder: string): string[] {
-  if (!existsIn(folder, '.git/config')) return [];
-  const config = orNothing(() => readText(`${folder}/.git/config`)) ?? '';
+  const config = existsIn(folder, '.git/config') && orNothing(() => readText(`${folder}/.git/config`));
+  if (!config || !config.includes('://')) return [];
   const users = config.match(/(?<=:\/\/)[^\s/:@]+(?=[^\s/]*@)/g) ?? [];
-  return [...(config.match(URL_SECRET) ?? []), ...users.filter((user) => randomRunsIn(user).length > 0)];
+  return [...secretsInUrls(config), ...users.filter((user) => randomRunsIn(user).length > 0)];
 }
 
 const isEnvFile = (name: string) =>
@@ -117,13 +121,11 @@ export class EnvFiles {
     { command = '', cwd, reads = [], writes = [] }: Partial<Escalation> = {},
     modelsText = '',
   ): string[] {
-    const { workspace, origin = workspace, inheritedEnv } = this.#host;
+    const { workspace, origin = workspace } = this.#host;
     const words = command.split(/[\s'"<>|;&()=]+/);
     const named = [...words, ...reads, ...writes].filter((path) => isEnvFile(basename(path)));
     const tops = this.hasSearched ? [] : [...new Set([...settingsFolders(workspace), origin])];
-    const others = this.hasSearched
-      ? []
-      : [...inheritedSecrets(inheritedEnv), ...tops.flatMap(remoteSecrets)];
+    const others = this.hasSearched ? [] : [...inheritedSecrets(this.#host), ...tops.flatMap(remoteSecrets)];
     this.#searchedAt ??= Date.now();
     for (const path of [...envFilesBelow(tops), ...named.map((path) => expandPath(path, cwd ?? workspace))])
       if (!this.#read.has(path)) this.#read.set(path, undefined);
