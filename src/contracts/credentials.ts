@@ -1,5 +1,8 @@
 // Config names a secret, and this service finds its value at the moment of use and keeps it out of sight.
 
+/** What the model sees in a secret's place. */
+export const PLACEHOLDER = /\[redacted key [\da-f]{4}\]/g;
+
 export interface Credential {
   value: string;
   /** Where it was found, in words for the user. */

@@ -109,6 +109,8 @@ export interface Enclosure {
   wrap(policy: SandboxPolicy, argv: readonly string[]): string[];
   /** Catches up with what the host has changed in its `/tmp`. */
   refresh(): void;
+  /** Whether the private `/tmp` shows the host's file at `path`, which the session has neither changed nor removed. */
+  mirrors?(path: string): boolean;
   close(): Promise<void>;
 }
 
@@ -154,6 +156,8 @@ export interface Sandbox {
   permits(caller: Caller, access: 'read' | 'write', path: string): boolean;
   /** Where dsh finds the file that the caller's commands see at `path`. They differ in `/tmp` and caches. */
   hostPath(caller: Caller, path: string): Promise<string>;
+  /** As the `mirrors` of the agent's enclosure, if one is open. */
+  mirrors?(agent: Agent, path: string): boolean;
   /**
    * What confines the caller, if anything does. With no grants, it is the same object for as long as a sandbox
    * that was started under it still enforces it.

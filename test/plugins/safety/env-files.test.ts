@@ -119,15 +119,17 @@ test('a secret is hidden before any tool has run, in a message and in an instruc
 });
 
 testWithSandbox("the tokens of git's remotes and of the user's environment are hidden", async () => {
-  const env = { GITHUB_TOKEN: SECRET, TLS_KEY: '/etc/keys/2027', BUILD: RANDOM.toLowerCase() };
-  const homeFiles = { 'profile.sh': `A=${SECRET} B=${env.TLS_KEY} C=${env.BUILD}` };
+  const env = { GITHUB_TOKEN: `ghp_${RANDOM}1`, SONAR_KEY: 'acme-billing-2027', BUILD: RANDOM.toLowerCase() };
+  const homeFiles = { 'profile.sh': `A=${env.GITHUB_TOKEN} B=${env.SONAR_KEY} C=${env.BUILD}` };
   const app = await bootShell({ env, homeFiles });
   app.git('init');
-  app.git('remote', 'add', 'one', `https://me:ghp_${RANDOM}@example.invalid/x.git`);
+  app.git('remote', 'add', 'one', `https://me:${SECRET}@example.invalid/x.git`);
   app.git('remote', 'add', 'two', `https://${RANDOM.toUpperCase()}@example.invalid/x.git`);
+  app.git('remote', 'add', 'three', 'https://me:${CI_TOKEN}@example.invalid/x.git');
   const text = await app.sh('git remote -v; cat ~/profile.sh');
+  expect(text).toContain('me:${CI_TOKEN}@');
   expect(text).toMatch(/me:\[redacted key \w+\]@[^]*\/\/\[redacted key \w+\]@/);
-  expect(text).toMatch(new RegExp(`A=\\[redacted key \\w+\\] B=${env.TLS_KEY} C=${env.BUILD}`));
+  expect(text).toMatch(new RegExp(`A=\\[redacted key \\w+\\] B=${env.SONAR_KEY} C=${env.BUILD}`));
 });
 
 test('a stock password garbles no file', async () => {

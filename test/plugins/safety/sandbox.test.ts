@@ -209,16 +209,6 @@ describe('the file tools', () => {
     },
   );
 
-  testWithSandbox("cannot seem to change a toolchain's settings, and neither can a command", async () => {
-    const homeFiles = { '.cargo/config.toml': 'a = 1\n', '.gradle/init.d/a.gradle': '' };
-    const app = await bootShell({ homeFiles, answers: ['once'] });
-    expect(await app.sh('echo b >>~/.cargo/config.toml')).toContain('Read-only');
-    expect(await app.sh('touch ~/.gradle/init.d/b.gradle')).toContain('Read-only');
-    await app.sh('echo b >>~/.cargo/config.toml', { grants: ['write(~/.cargo/config.toml)'] });
-    expect(readFileSync(join(app.userHome, '.cargo/config.toml'), 'utf8')).toBe('a = 1\nb\n');
-    expect(await app.sh('touch ~/.cargo/crate && cat ~/.cargo/config.toml')).toBe('a = 1\nb\n');
-  });
-
   testWithSandbox(
     'see the caches and config that commands see, and obey deny rules in a search',
     async () => {

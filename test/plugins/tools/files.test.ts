@@ -307,15 +307,27 @@ testWithSandbox(
   },
 );
 
-testWithSandbox("a file in /tmp that a command has changed is edited in the session's copy", async () => {
-  const file_path = join(makePlace({ parent: '/tmp' }).root, 'script');
-  writeFileSync(file_path, 'one\n');
-  const app = await bootShell();
-  await app.sh(`echo two >${file_path}`);
-  await app.call('read', { file_path });
-  const { text } = await app.call('edit', { file_path, old_string: 'two', new_string: 'three' });
-  expect(text).toContain('user cannot see');
-  expect([await app.sh(`cat ${file_path}`), readFileSync(file_path, 'utf8')]).toEqual(['three\n', 'one\n']);
+testWithSandbox.each(['echo two >$file', 'chmod +x $file', 'rm $file', 'rm -r ${file%/*}; mkdir ${file%/*}'])(
+  "after %s, the session's own copy of a file in /tmp is the one that changes",
+  async (command) => {
+    const file_path = join(makePlace({ parent: '/tmp' }).root, 'script');
+    writeFileSync(file_path, 'one\n');
+    const app = await bootShell();
+    await app.call('read', { file_path });
+    await app.sh(`file=${file_path}; ${command}`);
+    await app.call('read', { file_path });
+    expect((await app.call('write', { file_path, content: 'three\n' })).text).toContain('user cannot see');
+    expect([await app.sh(`cat ${file_path}`), readFileSync(file_path, 'utf8')]).toEqual(['three\n', 'one\n']);
+  },
+);
+
+testWithSandbox("an edit beside a hidden secret reaches the user's file in /tmp too", async () => {
+  const file_path = join(makePlace({ parent: '/tmp' }).root, 'a.env');
+  writeFileSync(file_path, 'A_KEY=canary-4f9a1c77e2\n');
+  const app = await bootShell({ answers: ['once'] });
+  const [line] = /A_KEY=\[redacted.*/.exec((await app.call('read', { file_path })).text);
+  await app.call('edit', { file_path, old_string: line, new_string: `MY_${line}` });
+  expect(readFileSync(file_path, 'utf8')).toBe('MY_A_KEY=canary-4f9a1c77e2\n');
 });
 
 test('todo_write replaces the list, and refuses empty and repeated items', async () => {

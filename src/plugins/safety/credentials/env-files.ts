@@ -58,13 +58,21 @@ export const secretsIn = (text: string): string[] =>
 
 /** Most values hold no address with a secret, and are spared the pattern, which is slow to compile. */
 const secretsInUrls = (text: string): string[] =>
-  (/:\/\/\S*@|[?&;]\w+=/.test(text) && text.match(URL_SECRET)) || [];
+  /:\/\/\S*@|[?&;]\w+=/.test(text)
+    ? (text.match(URL_SECRET) ?? []).filter((each) => !PATH_OR_REFERENCE.test(each))
+    : [];
 
-/** Commands keep a variable such as `DATABASE_URL`, and a start-up file shows those that they do not keep. */
+/**
+ * Commands keep a variable such as `DATABASE_URL`, and a start-up file shows those that they do not keep. Many with a
+ * secret's name hold the name of a project or a file, so only a token counts.
+ */
 const inheritedSecrets = ({ inheritedEnv, secretVariables }: Host): string[] =>
   Object.entries(inheritedEnv).flatMap(([name, value = '']) =>
-    isSecretVariable(name) && !secretVariables.has(name) && !isAbsolute(value)
-      ? secretsOf(name, value).filter((secret) => !STOCK_PASSWORD.test(secret))
+    isSecretVariable(name) &&
+    !secretVariables.has(name) &&
+    !isAbsolute(value) &&
+    randomRunsIn(value).length > 0
+      ? secretsOf(name, value)
       : secretsInUrls(value),
   );
 

@@ -1,9 +1,10 @@
 // A model that writes back what it was shown would replace the user's key with the placeholder.
+import { PLACEHOLDER } from '../../../contracts/credentials.ts';
 import type { ValidToolCall } from '../../../contracts/tools.ts';
 import { orNothing } from '../../../util/errors.ts';
 import { mapStrings } from '../../../util/json.ts';
 import { readText } from '../../../util/text.ts';
-import { PLACEHOLDER, type Secrets } from './redaction.ts';
+import type { Secrets } from './redaction.ts';
 
 /** The text of the file, if the call changes just one. */
 function changedText({ escalation }: ValidToolCall): string {

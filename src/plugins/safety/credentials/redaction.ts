@@ -5,8 +5,6 @@ import { sha256 } from '../../../util/hash.ts';
 import { mapStrings } from '../../../util/json.ts';
 import { escapeRegExp } from '../../../util/text.ts';
 
-export const PLACEHOLDER = /\[redacted key [\da-f]{4}\]/g;
-
 /** The tag tells two keys apart, and keeps text about placeholders from being taken for one. */
 const placeholderOf = (text: string) => `[redacted key ${sha256(text).slice(0, 4)}]`;
 

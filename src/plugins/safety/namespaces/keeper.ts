@@ -1,6 +1,6 @@
 // One idle shell keeps a session's user, mount and network namespaces alive. Every sandbox of the session starts
 // inside them, and so has the same /tmp and loopback. No sandbox can see the keeper.
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import { OWNER_CAPABILITIES, type SessionNamespaces } from '../../../contracts/namespaces.ts';
@@ -92,6 +92,11 @@ export async function openNamespaces(host: Host, caches: readonly string[]): Pro
     isOpen: () => keeper?.isRunning() ?? true,
     enter: (network) => enter('--mount', ...(network === 'private' ? ['--net'] : [])),
     mounts: ({ rules }) => planMounts(rules, { ...sources, copies }),
+    mirrors(path) {
+      if (!keeper || !has('overlay') || !path.startsWith('/tmp/')) return false;
+      const [name, changes] = [path.slice('/tmp'.length), `/proc/${keeper.pid}/root${folder}/upper`];
+      return existsSync(sources.tmp + name) && !existsSync(changes + name);
+    },
     refresh() {
       if (has('overlay')) keeper?.input.write('\n');
     },

@@ -10,23 +10,16 @@ interface Cache {
   inner?: string;
   /** It holds only what can be made again without the network, or is of no use unless it can be written. */
   disposable?: boolean;
-  /** The user's settings inside it. */
-  settings?: readonly string[];
 }
 
 const CACHES: readonly Cache[] = [
   // pip, uv, Go's builds, Yarn 1 and many more
   { path: '.cache', variable: 'XDG_CACHE_HOME', disposable: true },
   { path: '.npm', variable: 'npm_config_cache', disposable: true },
-  { path: '.cargo', variable: 'CARGO_HOME', settings: ['config', 'config.toml'] },
-  {
-    path: '.gradle',
-    variable: 'GRADLE_USER_HOME',
-    settings: ['gradle.properties', 'init.gradle', 'init.gradle.kts', 'init.d'],
-  },
+  { path: '.cargo', variable: 'CARGO_HOME' },
+  { path: '.gradle', variable: 'GRADLE_USER_HOME' },
   { path: 'go/pkg', variable: 'GOPATH', inner: 'pkg' },
-  { path: '.m2', settings: ['settings.xml', 'toolchains.xml'] },
-  ...['.local/share/pnpm/store', '.yarn/berry', '.bun/install/cache'].map((path) => ({ path })),
+  ...['.m2', '.local/share/pnpm/store', '.yarn/berry', '.bun/install/cache'].map((path) => ({ path })),
 ];
 
 function placeOf({ path, variable, inner = '' }: Cache, userHome: string, env: NodeJS.ProcessEnv): string {
@@ -37,12 +30,6 @@ function placeOf({ path, variable, inner = '' }: Cache, userHome: string, env: N
 /** Where the user's caches are, or would be. */
 export const cachePlaces = (userHome: string, env: NodeJS.ProcessEnv): string[] =>
   CACHES.map((cache) => placeOf(cache, userHome, env));
-
-/** Real paths. A command that changed only dsh's copy of one would seem to have changed the user's. */
-export const cacheSettings = (userHome: string, env: NodeJS.ProcessEnv): string[] =>
-  CACHES.flatMap((cache) => (cache.settings ?? []).map((name) => join(placeOf(cache, userHome, env), name)))
-    .filter(existsSync)
-    .map((path) => realpathSync.native(path));
 
 /** Variables that send a toolchain to the folder `own`, for each cache that it could not otherwise write. */
 export function redirectCaches(

@@ -122,7 +122,7 @@ export default definePlugin({
     // The session's /tmp would go on showing a file that a granted call has replaced.
     ctx.on('tools/execute', ({ agent, escalation }, next) =>
       escalation?.grants.some(({ kind }) => kind === 'write')
-        ? next().finally(() => enclosures.latest.get(agent)?.refresh())
+        ? next().finally(() => enclosures.latest.get(rootOf(agent))?.refresh())
         : next(),
     );
 
@@ -141,6 +141,7 @@ export default definePlugin({
       status,
       permits,
       hostPath,
+      mirrors: (agent, path) => enclosures.latest.get(rootOf(agent))?.mirrors?.(path) === true,
       environment,
       policy: (caller) => policies.current(caller),
       workFolders: () => policies.protection.roots,

@@ -91,7 +91,6 @@ export function buildPolicy({ site, readOnly, grants, shown }: PolicyInput): San
   };
 
   set(working, [...site.workFolders, site.ownCache]);
-  set('read', site.cacheSettings, (rule) => rule.access === 'write' && rule.private === true);
   if (site.runtime) {
     set('none', [site.runtime.path], (rule) => rule.access === 'read' && !rule.private);
     set('read', site.runtime.programs, (rule) => rule.access === 'none');

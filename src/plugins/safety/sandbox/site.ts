@@ -6,7 +6,7 @@ import type { Rule } from '../../../contracts/rules.ts';
 import { ifExists } from '../../../util/errors.ts';
 import { isWithin } from '../../../util/paths.ts';
 import { realPath } from '../../../util/real-path.ts';
-import { cachePlaces, cacheSettings } from './caches.ts';
+import { cachePlaces } from './caches.ts';
 import { finderOf, resolved, statOf } from './presence.ts';
 import type { Protection } from './protection.ts';
 import { HIDDEN_IN_HOME, PROTECTED_IN_HOME, REGISTRY_CONFIG_IN_HOME } from './sensitive.ts';
@@ -99,7 +99,6 @@ export function surveySite(host: Host, protection: Protection, deny: readonly Ru
     workFolders: [...roots, ...protection.gitFolders()],
     /** The user's toolchain caches that exist, and the folder for those that do not. */
     caches: caches.filter((path) => statOf(path)?.isDirectory()).map(resolved),
-    cacheSettings: caches.length > 0 ? cacheSettings(userHome, env) : [],
     ownCache: join(realPath(host.workspaceData), 'caches', 'own'),
     protectedPaths,
     /** Those among them that git tracks. */

@@ -1,6 +1,7 @@
 // `write` and `edit` differ only in how they get from a file's old text to its new one.
 import * as v from 'valibot';
 import type { Agent } from '../../../contracts/agent.ts';
+import { PLACEHOLDER } from '../../../contracts/credentials.ts';
 import type { Caller, Escalation, Grant } from '../../../contracts/sandbox.ts';
 import { defineTool, type ToolRun } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
@@ -48,29 +49,26 @@ async function plan(ctx: Context, caller: Caller, path: string, args: ChangeArgs
   return { ...revise(shownAs, file.bytes, args), stamp: file.stamp };
 }
 
-/** The change to a file that the user has in /tmp, if that is the one that the model has read. */
-async function planOnHost(ctx: Context, caller: Caller, path: string, args: ChangeArgs) {
-  if (!(await ctx.fs.stat(caller, path))) return undefined;
-  return plan(ctx, caller, path, args);
+/** Whether the change has to leave the sandbox, if it is to reach the user. */
+async function needsGrant(ctx: Context, caller: Caller, path: string, args: ChangeArgs): Promise<boolean> {
+  const isAsked = args.sandbox_permissions !== undefined;
+  if (!ctx.fs.permits(caller, 'write', path)) return isAsked;
+  if (!(await ctx.fs.isPrivate(caller, path))) return false;
+  // A change to a copy of the user's file in /tmp would look done, and be lost.
+  return isAsked || ctx.get('sandbox')?.mirrors?.(caller.agent, path) === true;
 }
 
-/** Whatever level the model names, the user is asked for this one file, and only if the sandbox forbids it. */
+/** Whatever level the model names, the user is asked for this one file, and only if it is out of reach. */
 async function escalate(ctx: Context, args: ChangeArgs, agent: Agent): Promise<Judged> {
   const confined = { agent, grants: [] };
   const path = await ctx.fs.resolve(confined, args.file_path);
   const touches = { reads: 'content' in args ? [] : [path], writes: [path] as const };
-  const isPermitted = ctx.fs.permits(confined, 'write', path);
-  const needsNothing = isPermitted ? !(await ctx.fs.isPrivate(confined, path)) : !args.sandbox_permissions;
-  if (needsNothing) return { grants: [], ...touches };
+  if (!(await needsGrant(ctx, confined, path, args))) return { grants: [], ...touches };
   const grants: Grant[] = [{ kind: 'write', path }];
-  if (!args.sandbox_permissions) {
-    // A change to the session's copy alone would look done, and be lost. That attempt reports any error.
-    const real = await planOnHost(ctx, { agent, grants }, path, args).catch(() => undefined);
-    return real ? { grants, ...touches, preview: real.diff } : { grants: [], ...touches };
-  }
   if (!ctx.fs.permits({ agent, grants }, 'read', path)) grants.push({ kind: 'read', path });
-  // A hidden file is not opened before the user agrees, so the preview can only show what the model sent.
-  const preview = ctx.fs.permits(confined, 'read', path)
+  // A hidden file is not opened before the user agrees, nor a secret put back. Then only what the model sent shows.
+  const canPlan = ctx.fs.permits(confined, 'read', path) && JSON.stringify(args).search(PLACEHOLDER) === -1;
+  const preview = canPlan
     ? (await plan(ctx, { agent, grants }, path, args)).diff
     : ({ kind: 'code', text: 'content' in args ? args.content : args.new_string } as const);
   return { grants, ...touches, preview, justification: args.justification };
