@@ -11,6 +11,9 @@ export interface CodeCache {
   around(wrap: typeof underUsualFlags): void;
 }
 
+/** By then a terminal has started, and goes on to warm up the code that shows a reply. */
+const STARTED_AFTER_MS = 150;
+
 let codeCache: CodeCache | undefined;
 
 export function adoptCodeCache(cache: CodeCache): void {
@@ -20,6 +23,7 @@ export function adoptCodeCache(cache: CodeCache): void {
 
 export function followFirstWork(ctx: Context, { isResuming }: { isResuming: boolean }): void {
   if (isResuming) retuneV8();
+  else setTimeout(retuneV8, STARTED_AFTER_MS).unref();
   const stop = ctx.on(
     'session/event',
     (_, event) => {
