@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import { OWNER_CAPABILITIES, type SessionNamespaces } from '../../../contracts/namespaces.ts';
+import { privatePath } from '../../../shared/policy-paths.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { startHelper, type Helper } from '../../../util/helper-process.ts';
 import { fingerprintPrograms, trustedPath } from '../../../util/programs.ts';
@@ -93,9 +94,9 @@ export async function openNamespaces(host: Host, caches: readonly string[]): Pro
     enter: (network) => enter('--mount', ...(network === 'private' ? ['--net'] : [])),
     mounts: ({ rules }) => planMounts(rules, { ...sources, copies }),
     mirrors(path) {
-      if (!keeper || !has('overlay') || !path.startsWith('/tmp/')) return false;
-      const [name, changes] = [path.slice('/tmp'.length), `/proc/${keeper.pid}/root${folder}/upper`];
-      return existsSync(sources.tmp + name) && !existsSync(changes + name);
+      if (!keeper || !has('overlay')) return false;
+      const isIn = (tmp: string) => existsSync(privatePath({ tmp }, path) ?? '');
+      return isIn(sources.tmp) && !isIn(`/proc/${keeper.pid}/root${folder}/upper`);
     },
     refresh() {
       if (has('overlay')) keeper?.input.write('\n');
