@@ -1,8 +1,9 @@
 // A project's own secrets stay out of what the model sees, and in the project's files.
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { secretsIn } from '../../../src/plugins/safety/credentials/env-files.ts';
 import { sha256 } from '../../../src/util/hash.ts';
-import { writeFiles } from '../../support/folders.ts';
+import { makePlace, writeFiles } from '../../support/folders.ts';
 import { testWithSandbox } from '../../support/needs.ts';
 import { says } from '../../support/script.ts';
 import { bootShell } from '../../support/shell.ts';
@@ -130,6 +131,29 @@ testWithSandbox("the tokens of git's remotes and of the user's environment are h
   expect(text).toContain('me:${CI_TOKEN}@');
   expect(text).toMatch(/me:\[redacted key \w+\]@[^]*\/\/\[redacted key \w+\]@/);
   expect(text).toMatch(new RegExp(`A=\\[redacted key \\w+\\] B=${env.SONAR_KEY} C=${env.BUILD}`));
+});
+
+test("a remote's token is hidden in a linked worktree too", async () => {
+  const app = await bootShell({ files: { 'a.txt': 'a' } });
+  app.git('init');
+  app.git(
+    '-c',
+    'user.name=A',
+    '-c',
+    'user.email=a@example.invalid',
+    'commit',
+    '--allow-empty',
+    '-m',
+    'Start',
+  );
+  app.git('remote', 'add', 'origin', `https://me:${SECRET}@example.invalid/x.git`);
+  const workspace = join(app.root, 'linked');
+  app.git('worktree', 'add', workspace);
+  const linked = await bootShell({ place: { ...makePlace(), workspace } });
+  linked.model.push(says('Seen.'));
+  await linked.prompt(`Why does https://me:${SECRET}@example.invalid fail?`);
+  expect(everything(linked)).toContain('me:[redacted key');
+  expect(everything(linked)).not.toContain(SECRET);
 });
 
 test('a stock password garbles no file', async () => {

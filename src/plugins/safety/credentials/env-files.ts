@@ -1,11 +1,11 @@
-// The secrets in a project's own `.env` files. Programs read those files as ever; only what the model sees changes.
+// The secrets in a project's `.env` files, its remotes and the environment. Only what the model sees of them changes.
 import { readdirSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import type { Escalation } from '../../../contracts/sandbox.ts';
 import { isSecretVariable, looksSecret } from '../../../util/environment.ts';
 import { orNothing } from '../../../util/errors.ts';
-import { existsIn } from '../../../util/files.ts';
+import { gitFolderOf, readGitFile } from '../../../util/git-files.ts';
 import { settingsFolders } from '../../../util/project.ts';
 import { expandPath } from '../../../util/real-path.ts';
 import { readText } from '../../../util/text.ts';
@@ -78,8 +78,10 @@ const inheritedSecrets = ({ inheritedEnv, secretVariables }: Host): string[] =>
 
 /** What `git remote -v` would print. A token may also stand in the user name's place. */
 function remoteSecrets(folder: string): string[] {
-  const config = existsIn(folder, '.git/config') && orNothing(() => readText(`${folder}/.git/config`));
-  if (!config || !config.includes('://')) return [];
+  const gitFolder = gitFolderOf(join(folder, '.git'));
+  const common = resolve(gitFolder, readGitFile(join(gitFolder, 'commondir')).trim());
+  const config = readGitFile(join(common, 'config'), MOST_BYTES);
+  if (!config.includes('://')) return [];
   const users = config.match(/(?<=:\/\/)[^\s/:@]+(?=[^\s/]*@)/g) ?? [];
   return [...secretsInUrls(config), ...users.filter((user) => randomRunsIn(user).length > 0)];
 }
