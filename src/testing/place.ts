@@ -1,5 +1,6 @@
 // A throwaway user, so that a test meets none of the real one's keys, hooks or instructions.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
@@ -16,12 +17,16 @@ export function writeFiles(folder: string, files: Record<string, string | Uint8A
   }
 }
 
+/** The children of a killed process may write there for a moment yet. Unlike `rmSync`, `rm` lists anew on a retry. */
+export const removeFolder = (folder: string): Promise<void> =>
+  rm(folder, { recursive: true, force: true, maxRetries: 10 });
+
 const HOME = process.platform === 'win32' ? 'USERPROFILE' : 'HOME';
 const borrowed = new Set<string>();
 let realHome: string | undefined;
 
 /** Node finds the home folder in `process.env`, so that is changed until the last such place is removed. */
-export function throwawayPlace(): Place & { remove(): void } {
+export function throwawayPlace(): Place & { remove(): Promise<void> } {
   const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'dsh-test-')));
   const [home, workspace] = [join(root, 'home'), join(root, 'project')];
   for (const folder of [home, workspace]) mkdirSync(folder);
@@ -36,7 +41,7 @@ export function throwawayPlace(): Place & { remove(): void } {
       const next = [...borrowed].at(-1) ?? realHome;
       if (next === undefined) Reflect.deleteProperty(process.env, HOME);
       else process.env[HOME] = next;
-      rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+      return removeFolder(root);
     },
   };
 }

@@ -97,7 +97,7 @@ function drive(agent: Agent, workspace: string): Pick<TestRun, 'prompt' | 'event
 
 export async function startTest(options: TestOptions = {}): Promise<TestRun> {
   const { plugins = [], resume, place: given } = options;
-  const place: Place & { remove?(): void } = given
+  const place: Place & { remove?(): Promise<void> } = given
     ? { workspace: given.workspace, env: given.env }
     : throwawayPlace();
   const { workspace } = place;
@@ -105,7 +105,7 @@ export async function startTest(options: TestOptions = {}): Promise<TestRun> {
   let ctx: Context | undefined;
   async function close() {
     await ctx?.fiber.dispose();
-    place.remove?.();
+    await place.remove?.();
   }
   try {
     writeFiles(workspace, options.files);

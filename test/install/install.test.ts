@@ -1,14 +1,14 @@
 // Both ways of installing, as `npm run test:install`. It needs npm's registry, and git installs the last commit.
 // DSH_TEST_NODES may list more Node programs to try, in the form of PATH.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import sharp from 'sharp';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { makePlace, writeFiles } from '../support/folders.ts';
+import { makePlace, removeFolder, writeFiles } from '../support/folders.ts';
 import { serveModel } from '../support/model-server.ts';
 import { calls, says } from '../support/script.ts';
 
@@ -18,7 +18,7 @@ const NODES = [process.execPath, ...(process.env.DSH_TEST_NODES?.split(delimiter
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'dsh-install-')));
 afterAll(() => {
   execFileSync('chmod', ['-R', 'u+w', root]);
-  rmSync(root, { recursive: true, force: true });
+  return removeFolder(root);
 });
 
 /** With no download and no headers, better-sqlite3 fails to build at once, as it does without a compiler. */

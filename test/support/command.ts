@@ -13,7 +13,11 @@ export function startDsh(place, args, { env = {}, stdin, cwd = place.workspace }
     env: { ...place.env, ...env },
     stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
   });
-  onTestFinished(() => void child.kill('SIGKILL'));
+  const exited = once(child, 'exit');
+  onTestFinished(async () => {
+    child.kill('SIGKILL');
+    await exited;
+  });
   child.stdin?.on('error', () => {});
   if (stdin !== undefined && stdin !== 'open') child.stdin.end(stdin);
   const output = { stdout: '', stderr: '' };

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { writeFiles } from '../../src/testing/place.ts';
+import { removeFolder, writeFiles } from '../../src/testing/place.ts';
 
-export { writeFiles };
+export { removeFolder, writeFiles };
 
 /**
  * A throwaway user: a home folder, `$DSH_HOME` inside it, a workspace beside it, and an environment whose
@@ -14,7 +14,7 @@ export { writeFiles };
  */
 export function makePlace({ files = {}, homeFiles = {}, git = false, parent = tmpdir() } = {}) {
   const root = realpathSync.native(mkdtempSync(join(parent, 'dsh-test-')));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
+  onTestFinished(() => removeFolder(root));
   const [userHome, workspace] = [join(root, 'home'), join(root, 'project')];
   for (const folder of [userHome, workspace]) mkdirSync(folder);
   writeFiles(workspace, files);

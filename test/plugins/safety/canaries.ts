@@ -2,18 +2,18 @@
 // tells whether the command got through.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { writeFiles } from '../../support/folders.ts';
+import { removeFolder, writeFiles } from '../../support/folders.ts';
 
 export const SECRET = 'canary-secret';
 export const ENV = { SOME_API_KEY: SECRET, PGPASSWORD: SECRET, DSH_CANARY: SECRET };
 
 export function hostTmpFolder() {
   const folder = mkdtempSync('/tmp/dsh-test-');
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  onTestFinished(() => removeFolder(folder));
   return folder;
 }
 
