@@ -16,9 +16,14 @@ export const oneLine = (text: string, length = 300): string =>
     length,
   );
 
+/** A selector that colours an emoji, or a joiner between two, shows in what it makes of them. */
+const IN_EMOJI = /(?<=\p{ExtPict})\ufe0f|(?<=\p{ExtPict}[\ufe0f\p{EMod}]?)\u200d(?=\p{ExtPict})/uy;
+
 /** For what the user approves: nothing is dropped, and whatever would not show is spelt out. */
 export const escapeInvisible = (text: string): string =>
-  text.replace(/(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, (character) => {
+  text.replace(/(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, (character, at: number) => {
+    IN_EMOJI.lastIndex = at;
+    if (IN_EMOJI.test(text)) return character;
     const code = character.codePointAt(0) ?? 0;
     if (character === '\t') return '\\t';
     return code < 0x100 ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u{${code.toString(16)}}`;
