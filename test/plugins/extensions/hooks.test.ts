@@ -430,6 +430,24 @@ test('damaged settings stop the start only if they hold rules', async () => {
   );
 });
 
+test('a damaged file with a guard stops the start or the turn, until it is mended', async () => {
+  const guard = settings({ PreToolUse: [group('exit 2')] });
+  const saved = (text) => ({ '.dsh/hooks.json': text });
+  const complaint = /hooks.json:1: not valid JSON .* would not guard anything/;
+  await expect(boot({ homeFiles: saved(guard.slice(0, -1)) })).rejects.toThrow(complaint);
+
+  const app = await bootShell({ homeFiles: saved(guard) });
+  writeFiles(app.userHome, saved(guard.slice(0, -1)));
+  await app.prompt('First.');
+  expect([app.requests, JSON.stringify(app.events('turn/end'))]).toEqual([
+    [],
+    expect.stringMatching(complaint),
+  ]);
+  writeFiles(app.userHome, saved(guard));
+  expect((await app.call('write', { file_path: 'a', content: '' })).code).toBe('DENIED');
+  expect(sent(app)).toContain('First.');
+});
+
 test('a damaged ~/.claude.json is named, and not quoted', async () => {
   const app = await boot({ homeFiles: { '.claude.json': '{"key": CANARY}' } });
   await app.prompt();

@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { folderOfShared, type Host } from '../../../contracts/host.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { warnUser } from '../../../shared/notices.ts';
-import { messageOf } from '../../../util/errors.ts';
+import { messageOf, orNothing, UsageError } from '../../../util/errors.ts';
 import { existingIn } from '../../../util/files.ts';
 import { displayPath } from '../../../util/paths.ts';
 import { readSettingsFile } from '../../../util/settings-file.ts';
+import { readText } from '../../../util/text.ts';
 import type { Dialect, HookFile } from './definitions.ts';
 
 /** The bundle puts the project's under trust. */
@@ -19,6 +20,13 @@ const FILES: Readonly<Record<string, Dialect>> = {
   '.codex/hooks.json': 'codex',
 };
 
+/** Going on without a damaged file's guards would let through what they are there to stop. */
+function requireNoGuards(path: string, error: unknown): void {
+  if (!/PreToolUse|UserPromptSubmit/i.test(orNothing(() => readText(path)) ?? '')) return;
+  const remedy = 'Its hooks would not guard anything. Mend it, or disable the row "hooks".';
+  throw new UsageError('INVALID_CONFIG', `${messageOf(error)} ${remedy}`);
+}
+
 async function hookFiles(host: Host, warn: (text: string) => void): Promise<HookFile[]> {
   const { home, workspace } = host;
   const [users, projects]: [HookFile[], HookFile[]] = [[], []];
@@ -27,7 +35,10 @@ async function hookFiles(host: Host, warn: (text: string) => void): Promise<Hook
     if (trusted) projects.push({ name, dialect, events: trusted, folder: folderOfShared(host, name) });
     const [path] = dialect === 'dsh' ? existingIn(home, ['hooks.json']) : existingIn(homedir(), [name]);
     if (!path || path === join(workspace, name)) continue;
-    const settings = await readSettingsFile(path).catch((error: unknown) => warn(messageOf(error)));
+    const settings = await readSettingsFile(path).catch((error: unknown) => {
+      requireNoGuards(path, error);
+      warn(messageOf(error));
+    });
     // A file that is only for hooks is often written without the outer key.
     const events = settings?.hooks ?? (name.endsWith('hooks.json') ? settings : undefined);
     if (events && settings?.disableAllHooks !== true)
