@@ -1,7 +1,7 @@
 // A project's own secrets stay out of what the model sees, and in the project's files.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { secretsIn } from '../../../src/plugins/safety/credentials/env-files.ts';
+import { secretsIn } from '../../../src/plugins/safety/credentials/secret-values.ts';
 import { sha256 } from '../../../src/util/hash.ts';
 import { makePlace, writeFiles } from '../../support/folders.ts';
 import { testWithSandbox } from '../../support/needs.ts';
@@ -131,6 +131,18 @@ testWithSandbox("the tokens of git's remotes and of the user's environment are h
   expect(text).toContain('me:${CI_TOKEN}@');
   expect(text).toMatch(/me:\[redacted key \w+\]@[^]*\/\/\[redacted key \w+\]@/);
   expect(text).toMatch(new RegExp(`A=\\[redacted key \\w+\\] B=${env.SONAR_KEY} C=${env.BUILD}`));
+});
+
+test.each([
+  ['PGPASSWORD', 'Blue-Tiger-42', true],
+  ['HEROKU_API_KEY', '0b9d7c1e-55aa-4f3b-9c1d-7e2f8a6b4c3d', true],
+  ['AWS_SECRET_ACCESS_KEY', 'aB3dE5fG7hJ9/kL1mN2pQ4rS6+tU8vW0xY2zA4bC', true],
+  ['TLS_SECRET', 'web-tls-2027', false],
+  ['DB_PASSWORD', 'password123', false],
+  ['DB_PASSWORD', 'shop-admin-2', false],
+])('with %s=%s in the environment, it is %s that a file hides the value', async (name, value, isHidden) => {
+  const app = await bootShell({ env: { [name]: value, DB_USER: 'shop-admin-2' }, files: { rc: value } });
+  expect(!(await app.call('read', { file_path: 'rc' })).text.includes(value)).toBe(isHidden);
 });
 
 test("a remote's token is hidden in a linked worktree too", async () => {
