@@ -27,6 +27,8 @@ export type CardBody =
       added: number;
       removed: number;
       created?: boolean;
+      /** The file is none of the user's, and no summary counts it. */
+      scratch?: boolean;
       hunks: readonly DiffHunk[];
     }
   /** A pinned list stays in view, until a list with the same label replaces it. */

@@ -22,7 +22,7 @@ export interface SessionNamespaces extends Omit<Enclosure, 'wrap'> {
 }
 
 export interface Namespaces {
-  open(caches?: readonly string[]): Promise<SessionNamespaces>;
+  open(caches?: readonly string[], sessionId?: string): Promise<SessionNamespaces>;
 }
 
 /** What root needs to work in another user's workspace. */

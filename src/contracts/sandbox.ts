@@ -131,8 +131,8 @@ export interface SandboxBackend {
   probe?(): Promise<readonly string[]>;
   /** Changes whenever the probe might come out differently. Throws if a program is missing. */
   fingerprint(): Awaitable<string>;
-  /** `caches` are the folders besides `/tmp` that policies will mark `private`. */
-  open(caches?: readonly string[]): Promise<Enclosure>;
+  /** `caches` are the folders besides `/tmp` that policies will mark `private`. A probe has no session. */
+  open(caches?: readonly string[], sessionId?: string): Promise<Enclosure>;
 }
 
 /** A confined program that is about to start. */

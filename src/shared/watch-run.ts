@@ -79,7 +79,7 @@ export function watchRun(agent: Agent, within: Context = agent.ctx): RunWatch {
     if (type === 'turn/files') for (const { path } of data.files) files.add(path);
     // Without checkpoints, only the file tools tell what they changed.
     const isResult = type === 'tool/result' || type === 'tool/code-dispatch';
-    if (isResult && !rewind && !data.error && data.meta?.body?.kind === 'diff')
+    if (isResult && !rewind && !data.error && data.meta?.body?.kind === 'diff' && !data.meta.body.scratch)
       files.add(data.meta.body.path);
     if (session !== agent.session) return;
     if (type === 'turn/files' && data.more) turnsWithMoreFiles.push(data.turn);

@@ -137,7 +137,7 @@ function noteEffects(view: View, { body }: Card, seq: number): void {
     const items = body.items.map(({ text, state }) => ({ text: oneLine(text), state }));
     pin(view, seq, oneLine(body.pinned), items);
   }
-  if (body?.kind === 'diff' && view.turn)
+  if (body?.kind === 'diff' && !body.scratch && view.turn)
     addChange(view.turn.tally, body.path, { ...body, created: body.created === true });
 }
 

@@ -48,8 +48,8 @@ export default definePlugin({
       rank: 10,
       remedy: 'Install the package bubblewrap, and allow it to create user namespaces.',
       fingerprint: () => fingerprintPrograms([program], trustedPath(host)),
-      async open(caches) {
-        const spaces = await namespaces.open(caches);
+      async open(caches, sessionId) {
+        const spaces = await namespaces.open(caches, sessionId);
         return { ...spaces, wrap: (policy, argv) => [...commandLine(program, spaces, policy), ...argv] };
       },
     });

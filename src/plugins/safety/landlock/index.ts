@@ -24,9 +24,9 @@ export default definePlugin({
       remedy: 'It needs Linux 5.13 or newer, util-linux, and the right to create user namespaces.',
       fingerprint: async () =>
         fingerprintPrograms([...UTIL_LINUX, (await load()).LAUNCHER], trustedPath(host)),
-      async open(caches) {
+      async open(caches, sessionId) {
         const { commandLine } = await load();
-        const spaces = await namespaces.open(caches);
+        const spaces = await namespaces.open(caches, sessionId);
         if (spaces.failure === undefined)
           return { ...spaces, wrap: (policy, argv) => [...commandLine(spaces, policy), ...argv] };
         await spaces.close();

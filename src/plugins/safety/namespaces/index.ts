@@ -6,7 +6,9 @@ export default definePlugin({
   apply(ctx) {
     const { host } = ctx;
     ctx.provide('namespaces', {
-      open: async (caches = []) => (await import('./keeper.ts')).openNamespaces(host, caches),
+      open: async (caches = [], sessionId) =>
+        (await import('./keeper.ts')).openNamespaces(host, caches, sessionId),
     });
+    ctx.on('session/deleted', async ({ id }) => (await import('./kept-tmp.ts')).dropKeptTmp(host.home, id));
   },
 });

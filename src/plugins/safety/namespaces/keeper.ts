@@ -10,6 +10,7 @@ import { startHelper, type Helper } from '../../../util/helper-process.ts';
 import { fingerprintPrograms, trustedPath } from '../../../util/programs.ts';
 import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { claimCacheLayers } from './cache-layers.ts';
+import { claimKeptTmp } from './kept-tmp.ts';
 import { planMounts } from './mounts.ts';
 import { namespaceWithOwner } from './owner.ts';
 
@@ -17,16 +18,25 @@ import { namespaceWithOwner } from './owner.ts';
 // root owns its devices, and could change their modes through a sandbox's binds. A remount makes the overlay
 // forget what it has cached of the host's files.
 //
-// The other arguments are pairs of a cache and its layer. Links spare their paths the syntax of mount options.
-// Without `volatile`, ending would wait for the whole disk to sync. Where the disk cannot hold a layer, memory does.
+// The second argument is the layer of /tmp, which a killed run's keeper may hold for a moment yet. The others are pairs
+// of a cache and its layer. Links spare their paths the syntax of mount options. Without `volatile`, ending would wait
+// for the whole disk to sync. Where the disk cannot hold a layer, memory does, and that of /tmp is saved at the end, in a
+// subshell that goes on if dsh stops waiting.
 const KEEPER = `
-mount -t tmpfs -o mode=700 dsh "$1" && cd "$1" || exit
-mkdir -p upper work private/tmp private/stage && chmod 1777 upper private/tmp && : >private/blank || exit
+mount -t tmpfs -o mode=700 dsh "$1" && cd "$1" && mkdir -p "$2" && exec 9<"$2" || exit
+kept=/proc/self/fd/9
+flock -w 15 9
+[ -e $kept/work ] && rm -rf $kept/work
+mkdir -p $kept/files $kept/work work private/tmp private/stage && chmod 1777 $kept/files && : >private/blank || exit
 mount -o remount,bind,ro /dev
-mount -t overlay -o userxattr,lowerdir=/tmp,upperdir=upper,workdir=work dsh private/tmp && has="$has overlay"
+tmp() { mount -t overlay -o "userxattr,volatile,lowerdir=/tmp,upperdir=$1/files,workdir=$1/work" dsh private/tmp; }
+if tmp $kept; then has=" overlay"
+elif cp -a $kept/files . && tmp .; then has=" overlay memory"
+else rm -rf files && mount --bind "$2/files" private/tmp || exit
+fi
 { ip link set lo up || perl -e 'socket(S, 2, 2, 0) && ioctl(S, 0x8914, $up = pack("a16sx22", "lo", 1)) or die'; } &&
   has="$has loopback"
-shift
+shift 2
 overlay() { mount -t overlay -o "userxattr,volatile,lowerdir=$1/lower,upperdir=$2/upper,workdir=$2/work" dsh "private/$1"; }
 cache() {
   mkdir -p "$1/upper" "$1/work" "private/$1" && ln -s "$2" "$1/lower" && ln -s "$3" "$1/layer" || return
@@ -35,7 +45,8 @@ cache() {
 has="$has$(n=0; while [ $# -gt 0 ]; do cache "cache-$n" "$1" "$2" & n=$((n + 1)); shift 2; done; wait)"
 echo "ready$has"
 while read -r _; do for point in private/tmp private/cache-*; do mount -o remount "$point"; done; done
-rm -rf cache-*/layer/work`;
+rm -rf cache-*/layer/work $kept/work
+[ -d files ] && (rm -rf $kept/files; cp -a files $kept/) & wait`;
 
 const NEW_SPACES = ['--mount', '--net', '--propagation', 'slave'];
 const WITHOUT = {
@@ -58,8 +69,13 @@ async function startKeeper(host: Host, args: readonly string[]): Promise<Helper 
   }
 }
 
-export async function openNamespaces(host: Host, caches: readonly string[]): Promise<SessionNamespaces> {
+export async function openNamespaces(
+  host: Host,
+  caches: readonly string[],
+  sessionId: string | undefined,
+): Promise<SessionNamespaces> {
   const folder = makeRunFolder(host.home);
+  const kept = sessionId === undefined ? undefined : claimKeptTmp(host.home, sessionId);
   const inner = join(folder, 'private');
   const sources = { tmp: join(inner, 'tmp'), blank: join(inner, 'blank') };
   const layers = claimCacheLayers(host.workspaceData, caches);
@@ -67,13 +83,14 @@ export async function openNamespaces(host: Host, caches: readonly string[]): Pro
   let failure: string | undefined;
   try {
     const pairs = caches.flatMap((cache, index) => [cache, layers.folders[index] ?? '']);
-    keeper = await startKeeper(host, [folder, ...pairs]);
+    keeper = await startKeeper(host, [folder, kept?.folder ?? join(folder, 'layer'), ...pairs]);
     // With this link, the same paths work for dsh and inside the namespaces.
     symlinkSync(`/proc/${keeper.pid}/root${inner}`, inner);
   } catch (error) {
     await keeper?.stop();
     [keeper, failure] = [undefined, messageOf(error)];
-    mkdirSync(sources.tmp, { recursive: true });
+    if (kept) sources.tmp = kept.files;
+    for (const path of [inner, sources.tmp]) mkdirSync(path, { recursive: true });
     writeFileSync(sources.blank, '');
   }
   const has = (feature: string) => keeper?.greeting.split(' ').includes(feature) ?? false;
@@ -94,17 +111,20 @@ export async function openNamespaces(host: Host, caches: readonly string[]): Pro
     enter: (network) => enter('--mount', ...(network === 'private' ? ['--net'] : [])),
     mounts: ({ rules }) => planMounts(rules, { ...sources, copies }),
     mirrors(path) {
-      if (!keeper || !has('overlay')) return false;
+      if (!keeper || !kept || !has('overlay')) return false;
+      const layer = has('memory') ? `/proc/${keeper.pid}/root${folder}/files` : kept.files;
       const isIn = (tmp: string) => existsSync(privatePath({ tmp }, path) ?? '');
-      return isIn(sources.tmp) && !isIn(`/proc/${keeper.pid}/root${folder}/upper`);
+      return isIn(sources.tmp) && !isIn(layer);
     },
     refresh() {
+      kept?.touch();
       if (has('overlay')) keeper?.input.write('\n');
     },
     async close() {
       await keeper?.stop();
       layers.release();
       removeRunFolder(folder);
+      await kept?.release();
     },
   };
 }

@@ -66,7 +66,7 @@ export class Enclosures {
       if (opened && opened.backend === backend && opened.enclosure.isOpen()) return opened;
       await opened?.enclosure.close();
       if (!backend) throw unavailable(status.missing);
-      const enclosure = await backend.open(privateCaches(site));
+      const enclosure = await backend.open(privateCaches(site), agent.id);
       this.latest.set(agent, enclosure);
       return { backend, enclosure };
     });

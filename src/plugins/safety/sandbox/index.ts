@@ -18,7 +18,7 @@ import { tempVariables } from './scratch.ts';
 const HOW_TO_ASK = 'If a command needs more, run it with the narrowest `grants` and a `justification`.';
 const FACTS: Record<SandboxMode, string> = {
   'read-only': `Sandbox: read-only. Nothing can be written, the network is off and credentials are hidden. ${HOW_TO_ASK}`,
-  'workspace-write': `Sandbox: you can write in the workspace (but not git's config and hooks) and in a private /tmp that the user cannot see. The network is off, except between your own commands on localhost. Credentials are hidden. ${HOW_TO_ASK}`,
+  'workspace-write': `Sandbox: you can write in the workspace (but not git's config and hooks) and in private copies of /tmp and toolchain caches, which the user cannot see. The network is off, except between your own commands on localhost. Credentials are hidden. ${HOW_TO_ASK}`,
   'danger-full-access': 'There is no sandbox. Commands have full access and need no grants.',
 };
 const USE_TMPDIR = ' On this system, use the folder in the variable TMPDIR in place of /tmp.';

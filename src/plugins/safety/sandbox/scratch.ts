@@ -1,16 +1,19 @@
 // Only Linux can give a session a /tmp of its own. Elsewhere it gets a folder in the user's temp folder.
-import { mkdtempSync, realpathSync } from 'node:fs';
+import { mkdirSync, realpathSync, rmdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Agent } from '../../../contracts/agent.ts';
 import type { SandboxPolicy } from '../../../contracts/sandbox.ts';
+import { orNothing } from '../../../util/errors.ts';
+import { sha256 } from '../../../util/hash.ts';
 import { memoized } from '../../../util/memo.ts';
-import { removeRunFolder } from '../../../util/run-folder.ts';
 import { withRules } from './policy.ts';
 
+/** What is in it stays for a resume, until the system clears its temp folder. A short name leaves room for sockets. */
 const scratchOf = memoized((agent: Agent) => {
-  const path = mkdtempSync(join(realpathSync.native(tmpdir()), 'dsh-'));
-  agent.ctx.effect(() => () => removeRunFolder(path));
+  const path = join(realpathSync.native(tmpdir()), `dsh-${sha256(agent.id).slice(0, 8)}`);
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  agent.ctx.effect(() => () => void orNothing(() => rmdirSync(path)));
   return path;
 });
 

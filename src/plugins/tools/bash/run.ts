@@ -11,6 +11,7 @@ import { codeOf, DshError } from '../../../util/errors.ts';
 import { joinSections } from '../../../util/text.ts';
 import type { BashArguments } from './arguments.ts';
 import { sandboxHint } from './hints.ts';
+import { ownCopyHint, watchOwnCopies } from './own-copies.ts';
 
 const TIMEOUT_LIMIT_MS = 600_000;
 const PROGRESS_EVERY_MS = 100;
@@ -23,7 +24,12 @@ interface Report extends Pick<Card, 'detail' | 'failed' | 'body'> {
   ended?: { output: string; exitCode?: number };
 }
 
-type Execution = JobWork & { exited: Promise<CommandExit>; output: CommandOutput };
+interface Execution extends JobWork {
+  exited: Promise<CommandExit>;
+  output: CommandOutput;
+  /** The user's paths that it changed only in the session's copy. Empty until it has exited. */
+  ownCopies: string[];
+}
 
 const describeExit = ({ code, signal }: CommandExit): string =>
   signal === undefined ? `exit code: ${code}` : `killed by signal: ${signal}`;
@@ -54,16 +60,20 @@ async function start(ctx: Context, call: Call): Promise<Execution> {
     throw new DshError('FS_NOT_FOUND', `The workdir ${workdir} is not a folder, so the command did not run.`);
   const folder = savedOutputFolder(ctx.host, run.agent.id);
   const output = new CommandOutput(folder, savedMebibytes, ctx.get('credentials'));
+  const changedCopies = await watchOwnCopies(ctx.sandbox, run, command, workdir ? cwd : undefined);
+  const ownCopies: string[] = [];
   const running = await ctx.shell.start(run, { script: command, cwd, onOutput: output.add.bind(output) });
   let failed = false;
   const exited = running.exited.then((exit) => {
     output.end();
     failed = exit.code !== 0;
+    ownCopies.push(...changedCopies());
     return exit;
   });
   return {
     output,
     exited,
+    ownCopies,
     get done() {
       return exited.then((exit) => ({ failed, detail: describeExit(exit) }));
     },
@@ -71,7 +81,11 @@ async function start(ctx: Context, call: Call): Promise<Execution> {
       const { text, stderr } = output.take();
       // A pipeline can hide a failure, but the stdout of a success may be a file that only mentions one.
       const evidence = failed ? text : stderr;
-      return joinSections(text, evidence && hintAt(evidence, ctx, call));
+      return joinSections(
+        text,
+        evidence && hintAt(evidence, ctx, call),
+        ownCopies.length > 0 && ownCopyHint(ownCopies),
+      );
     },
     peek: () => output.body().text,
     stop: () => running.stop(),
@@ -150,5 +164,6 @@ export async function runCommand(ctx: Context, call: Call): Promise<Report> {
     if (body.text !== shown.text || body.lines !== shown.lines) call.run.progress((shown = body));
   }, PROGRESS_EVERY_MS);
   const report = await finish(ctx, call, execution).finally(() => clearInterval(progress));
-  return { ...report, body: execution.output.body() };
+  const inCopy = execution.ownCopies.length > 0 && { detail: 'only in this session' };
+  return { ...inCopy, ...report, body: execution.output.body() };
 }

@@ -88,7 +88,7 @@ async function change(ctx: Context, args: ChangeArgs, run: ToolRun<Judged>) {
 type Changed = Pick<Revision, 'diff' | 'note'> & { isPrivate?: boolean };
 
 const NOT_THE_USERS =
-  "\nIt is in this session's own /tmp, which the user cannot see and which ends with dsh. If it is for the user, write it elsewhere or with sandbox_permissions.";
+  "\nIt is in this session's own /tmp, which the user cannot see. If it is for the user, write it elsewhere or with sandbox_permissions.";
 const whereabouts = ({ isPrivate }: Changed) => (isPrivate ? NOT_THE_USERS : '');
 
 const changing = (ctx: Context, verb: string) => ({
@@ -102,7 +102,7 @@ const changing = (ctx: Context, verb: string) => ({
   presentResult: ({ diff, isPrivate }: Changed) => ({
     verb: diff.created ? 'Created' : 'Edited',
     ...(isPrivate && { detail: 'only in this session' }),
-    body: diff,
+    body: isPrivate ? { ...diff, scratch: true } : diff,
   }),
 });
 

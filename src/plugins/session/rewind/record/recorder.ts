@@ -2,6 +2,7 @@
 import type { Agent } from '../../../../contracts/agent.ts';
 import { isLive } from '../../../../contracts/jobs.ts';
 import type { RewindPoint } from '../../../../contracts/rewind.ts';
+import type { Caller } from '../../../../contracts/sandbox.ts';
 import type { ValidToolCall } from '../../../../contracts/tools.ts';
 import { abortable } from '../../../../util/abort.ts';
 import { messageOf } from '../../../../util/errors.ts';
@@ -106,10 +107,21 @@ export function recorderFor(agent: Agent, timeline: Timeline, store: Store) {
   const begin = (opening: Opening) =>
     (opening.started ??= inTurn(() => startStretch(opening)).catch(complain));
 
-  async function watch({ escalation }: ValidToolCall, run: () => Promise<unknown>): Promise<unknown> {
+  /** Without those in the session's private /tmp. */
+  async function usersOwn(caller: Caller, paths: readonly string[]): Promise<string[]> {
+    const fs = agent.ctx.get('fs');
+    const kept = [];
+    for (const path of paths) if (!(await fs?.isPrivate(caller, path))) kept.push(path);
+    return kept;
+  }
+
+  async function watch(
+    { agent: caller, escalation }: ValidToolCall,
+    run: () => Promise<unknown>,
+  ): Promise<unknown> {
     const [mine, stretch] = [own, timeline.open];
     if (!mine || !stretch) return run();
-    const { command, writes = [] } = escalation ?? {};
+    const { command, writes = [], grants = [] } = escalation ?? {};
     if (command !== undefined || writes.length === 0) mine.toolsOnly = false;
     if (command !== undefined) {
       const branch = store.branch();
@@ -117,7 +129,9 @@ export function recorderFor(agent: Agent, timeline: Timeline, store: Store) {
         if (branch === mine.branch) mine.branch = store.branch();
       });
     }
-    const watches = writes.map((path) => attempt(() => watchWrite(store, stretch, path)));
+    const watches = (await usersOwn({ agent: caller, grants }, writes)).map((path) =>
+      attempt(() => watchWrite(store, stretch, path)),
+    );
     let hasSucceeded = false;
     try {
       const value = await run();
