@@ -27,7 +27,7 @@ export const dropKeptTmp = (home: string, sessionId: string): Promise<void> =>
 export function claimKeptTmp(home: string, sessionId: string) {
   const folder = join(realPath(home), 'tmp', sessionId);
   const files = join(folder, 'files');
-  const touch = () => void orNothing(() => utimesSync(folder, new Date(), new Date()));
+  const touch = () => orNothing(() => utimesSync(folder, new Date(), new Date()));
   mkdirSync(files, { recursive: true, mode: 0o700 });
   touch();
   const sweeping = removeWhere(home, (_, other) => hasExpired(other));

@@ -13,7 +13,7 @@ import { withRules } from './policy.ts';
 const scratchOf = memoized((agent: Agent) => {
   const path = join(realpathSync.native(tmpdir()), `dsh-${sha256(agent.id).slice(0, 8)}`);
   mkdirSync(path, { recursive: true, mode: 0o700 });
-  agent.ctx.effect(() => () => void orNothing(() => rmdirSync(path)));
+  agent.ctx.effect(() => () => orNothing(() => rmdirSync(path)));
   return path;
 });
 
