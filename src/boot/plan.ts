@@ -134,6 +134,7 @@ export async function assemble(
     isFromCommandLine: (setting) => overrides[setting] !== undefined,
     trusted: (path) => trusted?.parts.get(path)?.part,
     trustedFrom: (path) => trusted?.parts.get(path)?.folder,
+    unreadable: (path) => trusted?.unreadable.get(path),
     presets: (folder) => presets[folder] ?? {},
   };
   return { host, rows, notices, layers: [...below, ...above], reviewed, project: trusted };

@@ -58,7 +58,7 @@ export class ProjectReview {
   /** What dsh acts on in each file that it shares with other agents, and where that file lies. */
   readonly parts = new Map<string, { part: unknown; folder: string } | undefined>();
   /** The files among those that cannot be parsed. */
-  readonly unreadable: string[] = [];
+  readonly unreadable = new Map<string, string>();
   readonly notices: Notice[] = [];
   readonly #place: Place;
 
@@ -150,7 +150,7 @@ export class ProjectReview {
       }
       return part !== undefined;
     } catch (error) {
-      this.unreadable.push(path);
+      this.unreadable.set(path, file);
       this.notices.push({ level: 'warning', text: messageOf(error) });
       return true;
     }

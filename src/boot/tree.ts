@@ -112,6 +112,7 @@ export class Tree {
       definitions: (name) => current().definitions(name),
       trusted: (path) => current().trusted(path),
       trustedFrom: (path) => current().trustedFrom(path),
+      unreadable: (path) => current().unreadable(path),
     };
   }
 

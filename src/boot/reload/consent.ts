@@ -38,7 +38,7 @@ export class Consent {
     const { items, code, parts, unreadable } = project;
     if (fingerprint(items) === this.#declined.project && !isTrusted(place, items)) return plan.project;
     if (project.error) throw project.error; // It is reported, and there is nothing to ask.
-    for (const path of unreadable) parts.set(path, plan.project?.parts.get(path));
+    for (const path of unreadable.keys()) parts.set(path, plan.project?.parts.get(path));
     const running = new Set(plan.project?.items.map(({ hash }) => hash));
     const canRun = ({ file = '' }: TrustItem) => !code.get(file)?.error;
     const changed = items.filter(

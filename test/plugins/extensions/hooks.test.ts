@@ -164,18 +164,21 @@ test('a hook that fails, never ends or is malformed is named, and one that ignor
       PreToolUse: [
         group('true'),
         group('grep -q absent && exit 2'),
-        group('true', '('),
         { hooks: [{ type: 'prompt', prompt: 'Judge' }] },
       ],
-      PostToolUse: [group('echo Broken >&2; exit 1'), group(endless.command, '*', { timeout: 0.3 })],
+      PostToolUse: [
+        group('true', '('),
+        group('echo Broken >&2; exit 1'),
+        group(endless.command, '*', { timeout: 0.3 }),
+      ],
       TeammateIdle: [group('true')],
     }),
   );
   expect((await app.call('write', { file_path: 'a', content: 'x'.repeat(1 << 20) })).code).toBeUndefined();
   expect(warnings(app)).toEqual(
     [
-      'regular expression',
       'dsh runs {',
+      'regular expression',
       'TeammateIdle',
       'exit code 1.',
       'exit code 1. Broken',
@@ -430,22 +433,27 @@ test('damaged settings stop the start only if they hold rules', async () => {
   );
 });
 
-test('a damaged file with a guard stops the start or the turn, until it is mended', async () => {
-  const guard = settings({ PreToolUse: [group('exit 2')] });
-  const saved = (text) => ({ '.dsh/hooks.json': text });
-  const complaint = /hooks.json:1: not valid JSON .* would not guard anything/;
-  await expect(boot({ homeFiles: saved(guard.slice(0, -1)) })).rejects.toThrow(complaint);
+const LENIENT = settings({ PreToolUse: [group('true', 'Write')] });
 
-  const app = await bootShell({ homeFiles: saved(guard) });
-  writeFiles(app.userHome, saved(guard.slice(0, -1)));
-  await app.prompt('First.');
-  expect([app.requests, JSON.stringify(app.events('turn/end'))]).toEqual([
-    [],
-    expect.stringMatching(complaint),
-  ]);
-  writeFiles(app.userHome, saved(guard));
-  expect((await app.call('write', { file_path: 'a', content: '' })).code).toBe('DENIED');
-  expect(sent(app)).toContain('First.');
+test.each([
+  ['a lost brace', 'homeFiles', LENIENT.slice(0, -1)],
+  ['a lost brace', 'files', LENIENT.slice(0, -1)],
+  ['a misspelt key', 'homeFiles', LENIENT.replace('"command":', '"comand":')],
+  ['a faulty matcher', 'homeFiles', LENIENT.replace('Write', 'Write(')],
+])('a guard with %s among the %s lets nothing through unasked', async (_, where, text) => {
+  const options = { [where]: { '.claude/settings.json': text } };
+  const write = (app) => app.call('write', { file_path: 'a', content: '' });
+  expect(await write(await bootShell(options))).toMatchObject({ code: 'DENIED' });
+  const asked = await bootShell({ ...options, answers: ['once'] });
+  expect((await write(asked)).code).toBeUndefined();
+  expect(JSON.stringify(asked.questions)).toMatch(/hook in \S+settings.json cannot be read/);
+});
+
+test('a damaged file without guards, and one that has been mended, ask nothing', async () => {
+  const homeFiles = { '.claude/settings.json': LENIENT.slice(0, -1), '.dsh/hooks.json': '{"Stop": [' };
+  const app = await bootShell({ homeFiles });
+  writeFiles(app.userHome, { '.claude/settings.json': LENIENT });
+  expect((await app.call('write', { file_path: 'a', content: '' })).code).toBeUndefined();
 });
 
 test('a damaged ~/.claude.json is named, and not quoted', async () => {

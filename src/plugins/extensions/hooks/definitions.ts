@@ -21,6 +21,9 @@ const POINTS = [
 ] as const;
 export type Point = (typeof POINTS)[number];
 
+/** Their hooks can stop something from happening. One that has not answered has not agreed to it. */
+export const GUARDED: readonly Point[] = ['PreToolUse', 'UserPromptSubmit'];
+
 export interface HookFile {
   name: string;
   dialect: Dialect;
@@ -29,6 +32,8 @@ export interface HookFile {
   path?: string;
   /** Where its hooks run. */
   folder: string;
+  /** What it holds, if that could not be parsed. */
+  damagedText?: string;
 }
 
 export interface Hook {
@@ -40,6 +45,8 @@ export interface Hook {
   /** The user's word on where it runs. */
   sandbox?: boolean;
   matches: (subject: string) => boolean;
+  /** It stands for a guard that could not be read, and always fails for this reason. */
+  flaw?: string;
 }
 
 /** At the session's end, someone is waiting to leave. */
@@ -70,19 +77,31 @@ export function hooksIn(file: HookFile, warn: (text: string, isForOthers: boolea
     return [];
   };
 
+  function standIn(point: Point, matches: Hook['matches'] = () => true): Hook[] {
+    const flaw = `A ${point} hook in ${file.name} cannot be read, and so has not agreed. Mend that file.`;
+    const id = sha256(flaw).slice(0, 12);
+    return GUARDED.includes(point) ? [{ id, point, file, command: '', timeoutMs: 0, matches, flaw }] : [];
+  }
+
+  function faulty(point: Point, what: string, matches?: Hook['matches']): Hook[] {
+    return [...skip(what), ...standIn(point, matches)];
+  }
+
   function hooksOfGroup(point: Point, group: unknown): Hook[] {
-    if (!v.is(Group, group)) return skip(`an entry of ${point}, which needs the form { "hooks": [ … ] }`);
+    if (!v.is(Group, group))
+      return faulty(point, `an entry of ${point}, which needs the form { "hooks": [ … ] }`);
     // Without a list, the group is itself the one hook.
     const { matcher, hooks = [group] } = v.parse(Group, group);
     const matches = matcherOf(matcher.trim(), file.dialect);
-    if (!matches) return skip(`the ${point} hooks for "${matcher}", which is not a regular expression`);
+    if (!matches)
+      return faulty(point, `the ${point} hooks for "${matcher}", which is not a regular expression`);
     return hooks.flatMap((entry) => {
       const parsed = v.safeParse(Entry, entry);
-      if (!parsed.success)
-        return skip(
-          `a ${point} hook. dsh runs { "type": "command", "command": "…", "timeout": SECONDS }`,
-          isRecord(entry) && (entry.type ?? 'command') !== 'command',
-        );
+      if (!parsed.success) {
+        const what = `a ${point} hook. dsh runs { "type": "command", "command": "…", "timeout": SECONDS }`;
+        const isOtherType = isRecord(entry) && (entry.type ?? 'command') !== 'command';
+        return isOtherType ? skip(what, true) : faulty(point, what, matches);
+      }
       const { command, timeout, sandbox } = parsed.output;
       const seconds = timeout ?? (point === 'SessionEnd' ? SECONDS.atEnd : SECONDS.usual);
       const timeoutMs = Math.ceil(1000 * Math.min(seconds, SECONDS.most));
@@ -90,6 +109,9 @@ export function hooksIn(file: HookFile, warn: (text: string, isForOthers: boolea
     });
   }
 
+  const damaged = file.damagedText?.toLowerCase();
+  if (damaged)
+    return GUARDED.flatMap((point) => (damaged.includes(point.toLowerCase()) ? standIn(point) : []));
   if (!isRecord(file.events)) return skip('"hooks", which must map events to lists');
   return Object.entries(file.events).flatMap(([name, groups]) => {
     const point = POINTS.find((each) => each.toLowerCase() === name.toLowerCase());

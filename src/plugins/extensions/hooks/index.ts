@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { folderOfShared, type Host } from '../../../contracts/host.ts';
 import { definePlugin } from '../../../kernel/index.ts';
 import { warnUser } from '../../../shared/notices.ts';
-import { messageOf, orNothing, UsageError } from '../../../util/errors.ts';
+import { messageOf, orNothing } from '../../../util/errors.ts';
 import { existingIn } from '../../../util/files.ts';
 import { displayPath } from '../../../util/paths.ts';
 import { readSettingsFile } from '../../../util/settings-file.ts';
@@ -20,12 +20,13 @@ const FILES: Readonly<Record<string, Dialect>> = {
   '.codex/hooks.json': 'codex',
 };
 
-/** Going on without a damaged file's guards would let through what they are there to stop. */
-function requireNoGuards(path: string, error: unknown): void {
-  if (!/PreToolUse|UserPromptSubmit/i.test(orNothing(() => readText(path)) ?? '')) return;
-  const remedy = 'Its hooks would not guard anything. Mend it, or disable the row "hooks".';
-  throw new UsageError('INVALID_CONFIG', `${messageOf(error)} ${remedy}`);
-}
+const damagedFile = (path: string, dialect: Dialect, folder: string): HookFile => ({
+  name: displayPath(path),
+  dialect,
+  events: {},
+  folder,
+  damagedText: orNothing(() => readText(path)),
+});
 
 async function hookFiles(host: Host, warn: (text: string) => void): Promise<HookFile[]> {
   const { home, workspace } = host;
@@ -33,11 +34,13 @@ async function hookFiles(host: Host, warn: (text: string) => void): Promise<Hook
   for (const [name, dialect] of Object.entries(FILES)) {
     const trusted = host.trusted(name);
     if (trusted) projects.push({ name, dialect, events: trusted, folder: folderOfShared(host, name) });
+    const damaged = !trusted && host.unreadable(name);
+    if (damaged) projects.push(damagedFile(damaged, dialect, workspace));
     const [path] = dialect === 'dsh' ? existingIn(home, ['hooks.json']) : existingIn(homedir(), [name]);
     if (!path || path === join(workspace, name)) continue;
     const settings = await readSettingsFile(path).catch((error: unknown) => {
-      requireNoGuards(path, error);
       warn(messageOf(error));
+      users.push(damagedFile(path, dialect, workspace));
     });
     // A file that is only for hooks is often written without the outer key.
     const events = settings?.hooks ?? (name.endsWith('hooks.json') ? settings : undefined);

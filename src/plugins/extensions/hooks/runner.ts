@@ -5,13 +5,11 @@ import { tellUser, warnUser } from '../../../shared/notices.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { answerOf, type Decision, type HookAnswer } from './answer.ts';
 import { runsConfined } from './confinement.ts';
-import type { Dialect, Hook, Point } from './definitions.ts';
+import { GUARDED, type Dialect, type Hook, type Point } from './definitions.ts';
 import { execute } from './execute.ts';
 
 const SHOWN_AFTER_MS = 500;
 const SHOWN_LENGTH = 500;
-/** Their hooks can stop something from happening. One that has not answered has not agreed to it. */
-const GUARDED: readonly Point[] = ['PreToolUse', 'UserPromptSubmit'];
 
 interface Occasion {
   agent: Agent;
@@ -44,8 +42,12 @@ export function hookRunner(ctx: Context, hooks: () => readonly Hook[]): RunHooks
   /** The guards whose failures the user no longer wants to be asked about. */
   const excused = new Set<string>();
 
+  const unlessExcused = (id: string, reason: string): HookAnswer =>
+    excused.has(id) ? {} : { decision: 'ask', reason, excuse: () => void excused.add(id) };
+
   async function hear(hook: Hook, occasion: Occasion): Promise<HookAnswer> {
     const { id, point, command, file } = hook;
+    if (hook.flaw) return unlessExcused(id, hook.flaw);
     const { agent, signal } = occasion;
     let isConfined = true;
     let answer: HookAnswer;
@@ -60,8 +62,8 @@ export function hookRunner(ctx: Context, hooks: () => readonly Hook[]): RunHooks
     const where = isConfined ? `${file.name}, run in the sandbox` : file.name;
     const reason = `The ${point} hook "${command.slice(0, 80)}" (${where}) ${answer.problem.slice(0, SHOWN_LENGTH)}`;
     warnUser(ctx, reason);
-    if (!GUARDED.includes(point) || answer.isHarmless || excused.has(id)) return answer;
-    return { ...answer, decision: 'ask', reason, excuse: () => void excused.add(id) };
+    if (!GUARDED.includes(point) || answer.isHarmless) return answer;
+    return { ...answer, ...unlessExcused(id, reason) };
   }
 
   async function runOne(hook: Hook, occasion: Occasion): Promise<HookAnswer> {
