@@ -1,5 +1,7 @@
 export const looksSecret = (name: string): boolean =>
-  /SECRET|PASSW(?:OR)?D|PASSPHRASE|(?:KEY|TOKEN|CREDENTIAL)S?(?![A-Z])|_(?:AUTH|PAT|PASS|PWD)$/i.test(name);
+  /SECRET|PASSW(?:OR)?D|PASSPHRASE|(?:KEY|TOKEN|CREDENTIAL)S?(?![A-Z])|(?:_(?:AUTH|PAT|PASS|PWD)|^SSHPASS)$/i.test(
+    name,
+  );
 
 /** Git refuses to run without one of the variables that name its settings. */
 export const isSecretVariable = (name: string): boolean =>

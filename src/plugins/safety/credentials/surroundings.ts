@@ -1,4 +1,5 @@
 // The secrets that a command can print without reading a file of the project's: its environment's and git's.
+import { existsSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Host } from '../../../contracts/host.ts';
 import { isSecretVariable } from '../../../util/environment.ts';
@@ -7,21 +8,26 @@ import { randomRunsIn, secretsInUrls, secretsOf, STOCK_PASSWORD } from './secret
 
 const MOST_CONFIG_BYTES = 1 << 20;
 
-/** Others, such as `SONAR_PROJECT_KEY` and `TLS_SECRET`, often hold the name of something. */
+/** Others, such as `SONAR_PROJECT_KEY`, often hold the name of something. */
 const HOLDS_THE_SECRET =
-  /(?:PASSW(?:OR)?D|PASSPHRASE|_PASS|_PWD|_PAT|TOKEN|(?:CLIENT|JWT|SESSION)_SECRET|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)$/i;
+  /(?:PASSW(?:OR)?D|PASSPHRASE|^SSHPASS|_(?:AUTH|PASS|PAT|PWD)|TOKEN|(?<!TLS_|PULL_)SECRET|(?:API|ACCESS|AUTH|SECRET|PRIVATE)_?KEY)$/i;
+const HOLDS_A_NAME = /(?:USER|NAME|_DB|DATABASE|HOST)$/i;
+
+/** One key in 64 starts with a slash. */
+const isPath = (value: string) =>
+  isAbsolute(value) && existsSync(value.slice(0, `${value}/`.indexOf('/', 1)));
 
 /** Commands keep a variable such as `DATABASE_URL`, and a start-up file shows those that they do not keep. */
 export function inheritedSecrets({ inheritedEnv, secretVariables, workspace }: Host): string[] {
   const variables = Object.entries(inheritedEnv);
   const isAName = (value: string) =>
     workspace.includes(value) ||
-    variables.some(([name, other]) => other === value && !isSecretVariable(name));
+    variables.some(([name, other]) => other === value && HOLDS_A_NAME.test(name));
   const isSecret = (name: string, value: string) =>
     randomRunsIn(value).length > 0 ||
     (HOLDS_THE_SECRET.test(name) && !STOCK_PASSWORD.test(value) && !isAName(value));
   return variables.flatMap(([name, value = '']) =>
-    isSecretVariable(name) && !secretVariables.has(name) && !isAbsolute(value) && isSecret(name, value)
+    isSecretVariable(name) && !secretVariables.has(name) && !isPath(value) && isSecret(name, value)
       ? secretsOf(name, value)
       : secretsInUrls(value),
   );
