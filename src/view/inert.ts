@@ -17,7 +17,8 @@ export const oneLine = (text: string, length = 300): string =>
   );
 
 /** A selector that colours an emoji, or a joiner between two, shows in what it makes of them. */
-const IN_EMOJI = /(?<=\p{ExtPict})\ufe0f|(?<=\p{ExtPict}[\ufe0f\p{EMod}]?)\u200d(?=\p{ExtPict})/uy;
+const IN_EMOJI =
+  /(?<=\p{ExtPict})\ufe0f|(?<=[\d#*])\ufe0f(?=\u20e3)|(?<=\p{ExtPict}[\ufe0f\p{EMod}]?)\u200d(?=\p{ExtPict})/uy;
 
 /** For what the user approves: nothing is dropped, and whatever would not show is spelt out. */
 export const escapeInvisible = (text: string): string =>

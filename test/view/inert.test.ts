@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest';
 import { escapeInvisible } from '../../src/view/inert.ts';
 
-test.each(['⚠\ufe0f', '👩🏽\u200d💻', '❤\ufe0f\u200d🔥'])('the emoji %s is shown as it is', (emoji) => {
-  expect(escapeInvisible(emoji)).toBe(emoji);
-});
+test.each(['⚠\ufe0f', '1\ufe0f\u20e3', '👩🏽\u200d💻', '❤\ufe0f\u200d🔥'])(
+  'the emoji %s is shown as it is',
+  (emoji) => {
+    expect(escapeInvisible(emoji)).toBe(emoji);
+  },
+);
 
 test.each([
   ['a\ufe0f', String.raw`a\u{fe0f}`],
