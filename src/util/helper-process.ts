@@ -16,7 +16,8 @@ export interface Helper {
   /** Gives the signal that killed it, if one did. */
   readonly ended: Promise<string | null>;
   isRunning(): boolean;
-  stop(): Promise<void>;
+  /** Unless `patiently`, one that takes long to end is killed. */
+  stop(options?: { patiently?: boolean }): Promise<void>;
 }
 
 /** Starts it in a session of its own, away from the terminal. Rejects with its complaint if it ends too soon. */
@@ -28,8 +29,8 @@ export function startHelper(
   const ended = new Promise<string | null>((resolve) => child.once('exit', (_, signal) => resolve(signal)));
   const killAfter = (ms: number) => setTimeout(() => child.kill('SIGKILL'), ms);
 
-  async function stop(): Promise<void> {
-    const deadline = killAfter(STOP_LIMIT_MS);
+  async function stop({ patiently = false } = {}): Promise<void> {
+    const deadline = patiently ? undefined : killAfter(STOP_LIMIT_MS);
     child.stdin.destroy();
     await ended;
     clearTimeout(deadline);

@@ -1,28 +1,56 @@
 // What a session writes to its own /tmp and caches.
-import { existsSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { viewFold } from '../../../src/view/fold.ts';
 import { runDsh, startDsh } from '../../support/command.ts';
-import { makePlace, writeFiles } from '../../support/folders.ts';
+import { logsOf, makePlace, writeFiles } from '../../support/folders.ts';
 import { serveModel } from '../../support/model-server.ts';
 import { testWith } from '../../support/needs.ts';
 import { calls, says } from '../../support/script.ts';
-import { bootShell } from '../../support/shell.ts';
+import { bootShell, grantsIn } from '../../support/shell.ts';
 import { hostTmpFolder } from './canaries.ts';
 
 const test = testWith('unshare');
 const scratchOf = ({ root }) => `/tmp/${basename(root)}.moved`;
 
-// An overlay's layer cannot lie in what it covers, so with dsh's home in /tmp the layer is held in memory.
-describe.each(['/var/tmp', '/tmp'])("with dsh's home in %s", (parent) => {
+const keptIn = ({ home }, id) => join(home, 'session-tmp', id);
+
+/** A place whose `program` fails if its arguments match a pattern. */
+function refusing(place, program, pattern) {
+  const real = execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim();
+  const script = `#!/bin/sh\ncase "$*" in ${pattern}) exit 1 ;; esac\nexec ${real} "$@"\n`;
+  mkdirSync(join(place.root, program));
+  writeFileSync(join(place.root, program, program), script, { mode: 0o755 });
+  return { ...place, env: { ...place.env, PATH: `${place.root}/${program}:${place.env.PATH}` } };
+}
+
+const onDisk = (options) => makePlace({ parent: '/var/tmp', ...options });
+/** As where dsh's home is on NFS, or itself on an overlay. */
+const inMemory = (options) => refusing(onDisk(options), 'mount', '*upperdir=/proc/*');
+
+describe.each([
+  ['on disk', onDisk, 'upperdir=/proc/'],
+  ['in memory', inMemory, 'upperdir=./files'],
+])('with the layer %s', (_, makeOne, layer) => {
   test('a file that was moved to /tmp is on disk after the end, and back after a resume', async () => {
-    const place = makePlace({ parent, files: { notes: 'mine\n' } });
+    const place = makeOne({ files: { notes: 'mine\n' } });
     const moved = scratchOf(place);
     const first = await bootShell({ place });
-    await first.sh(`mv notes ${moved}; touch ${moved}.gone`);
+    expect(await first.sh(`mv notes ${moved}; touch ${moved}.gone; grep ' /tmp ' /proc/mounts`)).toContain(
+      layer,
+    );
     await first.close();
-    const kept = join(place.home, 'tmp', first.agent.id);
+    const kept = keptIn(place, first.agent.id);
     expect(readFileSync(join(kept, 'files', basename(moved)), 'utf8')).toBe('mine\n');
     expect(existsSync(moved)).toBe(false);
 
@@ -36,8 +64,24 @@ describe.each(['/var/tmp', '/tmp'])("with dsh's home in %s", (parent) => {
     expect(existsSync(join(kept, 'files', basename(moved)))).toBe(false);
   });
 
+  test("after a resume the user's own files show, and the session's changes to them are set aside", async () => {
+    const [place, changed, removed] = [makeOne(), hostTmpFolder(), hostTmpFolder()];
+    writeFiles(changed, { notes: 'old\n', data: 'old\n' });
+    const first = await bootShell({ place });
+    await first.sh(`echo ours >${changed}/notes; rm -r ${changed}/data ${removed}`);
+    await first.close();
+    writeFiles(changed, { notes: 'new\n' });
+    const second = await bootShell({ place, resume: first.agent.id });
+    expect(await second.sh(`cat ${changed}/notes ${changed}/data; ls -d ${removed}`)).toBe(
+      `new\nold\n${removed}\n`,
+    );
+    const kept = keptIn(place, first.agent.id);
+    const aside = readdirSync(kept).find((name) => name.startsWith('aside-'));
+    expect(readFileSync(join(kept, aside, basename(changed), 'notes'), 'utf8')).toBe('ours\n');
+  });
+
   test('it is back after a kill too', async () => {
-    const place = makePlace({ parent, files: { notes: 'mine\n' } });
+    const place = makeOne({ files: { notes: 'mine\n' } });
     const moved = scratchOf(place);
     const dying = await serveModel([calls('bash', { command: `mv notes ${moved}; touch moved; sleep 50` })]);
     const dsh = startDsh(place, ['-p', 'Move it'], { env: dying.env });
@@ -50,45 +94,89 @@ describe.each(['/var/tmp', '/tmp'])("with dsh's home in %s", (parent) => {
   });
 });
 
-test('a kept /tmp goes with its session or after ten days, and an empty one at once', async () => {
-  const place = makePlace({ parent: '/var/tmp' });
-  const folder = join(place.home, 'tmp');
-  for (const [id, days] of Object.entries({ expired: 10.1, recent: 9.9 })) {
-    writeFiles(join(folder, id), { 'files/a': '' });
+test('a save that fails is reported, and leaves the one before it', async () => {
+  const place = inMemory();
+  const file = scratchOf(place);
+  const run = async (where, ...args) => {
+    const { env } = await serveModel([calls('bash', { command: `echo run >>${file}` }), says('Done.')]);
+    return runDsh(where, [...args, '-p', 'Go'], { env });
+  };
+  await run(place);
+  expect((await run(refusing(place, 'cp', '*/next'), '-c')).stderr).toContain('/tmp could not be saved');
+  const kept = keptIn(place, basename(logsOf(place)[0], '.jsonl'));
+  expect(readFileSync(join(kept, 'files', basename(file)), 'utf8')).toBe('run\n');
+});
+
+test("a subagent in a worktree has a /tmp of its own, and leaves its parent's whole", async () => {
+  const place = onDisk({ git: true });
+  const file = scratchOf(place);
+  const { env, requests } = await serveModel([
+    calls('bash', { command: `echo parent >${file}` }),
+    calls('subagent', {
+      description: 'Work',
+      prompt: 'Work.',
+      isolation: 'worktree',
+      run_in_background: false,
+    }),
+    calls('bash', { command: `echo child | tee -a ${file} >/dev/null; cat ${file}` }),
+    says('Worked.'),
+    calls('bash', { command: `mktemp >/dev/null; cat ${file}` }),
+    says('Done.'),
+  ]);
+  await runDsh(place, ['-p', 'Go'], { env });
+  const resultIn = (request) => request.messages.findLast(({ role }) => role === 'tool').content;
+  expect([resultIn(requests[3]), resultIn(requests[5])]).toEqual(['child\n', 'parent\n']);
+  await runDsh(place, ['sessions', 'delete', basename(logsOf(place)[0], '.jsonl')]);
+  expect(readdirSync(join(place.home, 'session-tmp'))).toEqual(['locks']);
+});
+
+test('a kept /tmp goes after ten days unless its session is open, and an empty one at once', async () => {
+  const place = onDisk();
+  const idle = await bootShell({ place });
+  await idle.sh('true');
+  for (const id of ['expired', 'recent']) writeFiles(keptIn(place, id), { 'files/a/b': '' });
+  chmodSync(join(keptIn(place, 'expired'), 'files/a'), 0o500);
+  for (const [id, days] of Object.entries({ [idle.agent.id]: 11, expired: 10.1, recent: 9.9 })) {
     const then = Date.now() / 1000 - days * 24 * 60 * 60;
-    utimesSync(join(folder, id), then, then);
+    utimesSync(keptIn(place, id), then, then);
   }
-  const ids = [];
-  for (const command of ['true', `touch ${scratchOf(place)}`]) {
-    const app = await bootShell({ place });
-    await app.sh(command);
-    await app.close();
-    ids.push(app.agent.id);
-  }
-  expect(readdirSync(folder).sort()).toEqual(['recent', ids[1]].sort());
-  await (await bootShell({ place })).ctx.get('sessionStore').delete(ids[1]);
-  expect(readdirSync(folder)).toEqual(['recent']);
+  const app = await bootShell({ place });
+  await app.sh('true');
+  await app.close();
+  const left = () => readdirSync(join(place.home, 'session-tmp')).sort();
+  await expect.poll(left).toEqual([idle.agent.id, 'locks', 'recent'].sort());
+  expect(await idle.sh('mktemp >/dev/null && echo works')).toBe('works\n');
 });
 
 test.each([
   ['echo two >FOLDER/notes', 'FOLDER/notes'],
   ['sed -i s/one/two/ "FOLDER/notes"', 'FOLDER/notes'],
+  ['sed -i s/one/two/ FOLDER/no*', 'FOLDER'],
   ['rm FOLDER/notes', 'FOLDER/notes'],
-  ['cp /etc/passwd FOLDER/new', 'FOLDER/new'],
+  ['echo two >"FOLDER/my notes"', 'FOLDER/my notes'],
   ['cd FOLDER && echo two >>notes', 'FOLDER/notes'],
   ['cd FOLDER && touch made-$RANDOM', 'FOLDER'],
   ['echo "[net]" >>~/.cargo/config.toml', 'HOME/.cargo/config.toml'],
   ['echo x >"$HOME/.cargo/new.toml"', 'HOME/.cargo/new.toml'],
-])("`%s` says that the user's file is as it was", async (command, path) => {
-  const folder = hostTmpFolder();
-  writeFiles(folder, { notes: 'one\n' });
-  const app = await bootShell({ homeFiles: { '.cargo/config.toml': '' } });
-  const { text, card } = await app.bash(command.replace('FOLDER', folder));
-  const named = path.replace('FOLDER', folder).replace('HOME', app.userHome);
-  expect(text).toContain(`[sandbox: only dsh's own copy of ${named} changed`);
-  expect(card.detail).toBe('only in this session');
-  expect(readFileSync(join(folder, 'notes'), 'utf8')).toBe('one\n');
-});
+])(
+  "`%s` says that it changed only a copy, and with the grant it changes the user's",
+  async (template, path) => {
+    const folder = hostTmpFolder();
+    writeFiles(folder, { notes: 'one\n' });
+    const app = await bootShell({ homeFiles: { '.cargo/config.toml': '' }, answers: ['once'] });
+    const contents = () =>
+      [folder, join(app.userHome, '.cargo')].flatMap((each) =>
+        readdirSync(each).map((name) => [name, readFileSync(join(each, name), 'utf8')]),
+      );
+    const [before, command] = [contents(), template.replace('FOLDER', folder)];
+    const { text, card } = await app.bash(command);
+    const named = path.replace('FOLDER', folder).replace('HOME', app.userHome);
+    expect(text).toContain(`[sandbox: only dsh's own copy of ${named} changed`);
+    expect([card.detail, contents()]).toEqual(['only in this session', before]);
+    expect(await app.sh(command, { grants: grantsIn(text) })).toBe('(no output)');
+    expect(contents()).not.toEqual(before);
+  },
+);
 
 test('reading, scratch files and granted writes say nothing', async () => {
   const folder = hostTmpFolder();

@@ -9,6 +9,6 @@ export default definePlugin({
       open: async (caches = [], sessionId) =>
         (await import('./keeper.ts')).openNamespaces(host, caches, sessionId),
     });
-    ctx.on('session/deleted', async ({ id }) => (await import('./kept-tmp.ts')).dropKeptTmp(host.home, id));
+    ctx.on('session/deleted', async ({ id }) => (await import('./kept-tmp.ts')).dropKeptTmp(host, id));
   },
 });

@@ -9,11 +9,12 @@ import { privatePath, ruleAt } from '../../../shared/policy-paths.ts';
 import { scrubEnvironment } from '../../../util/environment.ts';
 import { UsageError } from '../../../util/errors.ts';
 import { expandPath, realFolder } from '../../../util/real-path.ts';
+import { removeRunFolder } from '../../../util/run-folder.ts';
 import { redirectCaches } from './caches.ts';
 import { Enclosures } from './enclosures.ts';
 import { Policies } from './policies.ts';
 import { TMP } from './policy.ts';
-import { tempVariables } from './scratch.ts';
+import { scratchFolder, tempVariables } from './scratch.ts';
 
 const HOW_TO_ASK = 'If a command needs more, run it with the narrowest `grants` and a `justification`.';
 const FACTS: Record<SandboxMode, string> = {
@@ -125,6 +126,9 @@ export default definePlugin({
         ? next().finally(() => enclosures.latest.get(rootOf(agent))?.refresh())
         : next(),
     );
+
+    if (process.platform !== 'linux')
+      ctx.on('session/deleted', ({ id }) => removeRunFolder(scratchFolder(id)));
 
     function factFor(agent: Agent): string {
       const mode = permissions.preset(agent).sandbox;

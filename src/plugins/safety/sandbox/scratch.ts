@@ -1,5 +1,5 @@
 // Only Linux can give a session a /tmp of its own. Elsewhere it gets a folder in the user's temp folder.
-import { mkdirSync, realpathSync, rmdirSync } from 'node:fs';
+import { lstatSync, mkdirSync, mkdtempSync, realpathSync, rmdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Agent } from '../../../contracts/agent.ts';
@@ -9,10 +9,18 @@ import { sha256 } from '../../../util/hash.ts';
 import { memoized } from '../../../util/memo.ts';
 import { withRules } from './policy.ts';
 
-/** What is in it stays for a resume, until the system clears its temp folder. A short name leaves room for sockets. */
+/** A short name leaves room for those of sockets. */
+export const scratchFolder = (sessionId: string): string =>
+  join(realpathSync.native(tmpdir()), `dsh-${sha256(sessionId).slice(0, 8)}`);
+
+/** What is in it stays for a resume, until the system clears its temp folder. */
 const scratchOf = memoized((agent: Agent) => {
-  const path = join(realpathSync.native(tmpdir()), `dsh-${sha256(agent.id).slice(0, 8)}`);
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+  const usual = scratchFolder(agent.id);
+  mkdirSync(usual, { recursive: true, mode: 0o700 });
+  const stats = lstatSync(usual);
+  // In a temp folder that users share, another may have taken the name.
+  const path =
+    stats.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid) ? usual : mkdtempSync(usual);
   agent.ctx.effect(() => () => orNothing(() => rmdirSync(path)));
   return path;
 });

@@ -2,14 +2,24 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Caller, Sandbox } from '../../../contracts/sandbox.ts';
+import { formatRule } from '../../../shared/rule-syntax.ts';
 import { orNothing } from '../../../util/errors.ts';
 import { expandPath } from '../../../util/real-path.ts';
 
 const MOST_PATHS = 50;
+const WORD = /(?:"[^"\n]*"|'[^'\n]*'|\\.|[^\s'"<>|;&()=\\])+/g;
+/** From the first name that the shell has yet to fill in. */
+const OPEN_END = /\/[^/]*[*?[$].*/;
+
+const unquoted = (word: string) =>
+  word
+    .replace(/\\(.)|["']/g, '$1')
+    .replace(/^\$\{?HOME\}?(?=\/)/, '~')
+    .replace(OPEN_END, '');
 
 /** Relative ones count only once the command has left the workspace's top. */
 function pathsIn(command: string, workdir: string | undefined): string[] {
-  const words = command.replace(/\$\{?HOME\}?"?(?=\/)/g, '~').split(/[\s'"<>|;&()=]+/);
+  const words = command.match(WORD)?.map(unquoted) ?? [];
   const paths = new Set<string>();
   let folder = workdir;
   for (const [index, word] of words.entries()) {
@@ -26,20 +36,33 @@ function pathsIn(command: string, workdir: string | undefined): string[] {
 const concernsUser = (path: string) =>
   path !== '/tmp' && existsSync(dirname(path) === '/tmp' ? path : dirname(path));
 
-const changeTime = (path: string) => orNothing(() => lstatSync(path, { throwIfNoEntry: false })?.ctimeMs);
+const statOf = (path: string) => orNothing(() => lstatSync(path, { throwIfNoEntry: false }));
+
+export interface OwnCopy {
+  path: string;
+  /** What a grant has to open. One for a file would not let `rm` or `sed -i` replace it. */
+  folder: string;
+}
 
 /** Call it before the command starts. What it gives tells which of the named paths have since changed in a copy. */
 export async function watchOwnCopies(sandbox: Sandbox, caller: Caller, command: string, workdir?: string) {
   const watched: { path: string; copy: string; before?: number }[] = [];
   for (const path of pathsIn(command, workdir)) {
     const copy = await sandbox.hostPath(caller, path);
-    if (copy !== path && concernsUser(path)) watched.push({ path, copy, before: changeTime(copy) });
+    if (copy !== path && concernsUser(path)) watched.push({ path, copy, before: statOf(copy)?.ctimeMs });
   }
-  return (): string[] => {
-    const changed = watched.filter(({ copy, before }) => changeTime(copy) !== before).map(({ path }) => path);
-    return changed.filter((path) => !changed.some((inner) => inner.startsWith(`${path}/`)));
+  return (): OwnCopy[] => {
+    const changed = watched.flatMap(({ path, copy, before }) => {
+      const now = statOf(copy);
+      const staysFolder = now?.isDirectory() && existsSync(path);
+      return now?.ctimeMs === before ? [] : { path, folder: staysFolder ? path : dirname(path) };
+    });
+    return changed.filter(({ path }) => !changed.some((inner) => inner.path.startsWith(`${path}/`)));
   };
 }
 
-export const ownCopyHint = (paths: readonly string[]): string =>
-  `[sandbox: only dsh's own copy of ${paths.join(', ')} changed, which the user cannot see]\nIf the change is for the user, run the command again with a write(PATH) grant and a justification.`;
+export function ownCopyHint(copies: readonly OwnCopy[], workspace: string): string {
+  const grants = new Set(copies.map(({ folder: path }) => formatRule({ kind: 'write', path }, workspace)));
+  return `[sandbox: only dsh's own copy of ${copies.map(({ path }) => path).join(', ')} changed, which the user cannot see]
+If the change is for the user, take back any file that you moved there, and make it again with grants: ${JSON.stringify([...grants])} and a justification. Calls without the grant go on seeing the copy.`;
+}

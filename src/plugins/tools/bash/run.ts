@@ -11,7 +11,7 @@ import { codeOf, DshError } from '../../../util/errors.ts';
 import { joinSections } from '../../../util/text.ts';
 import type { BashArguments } from './arguments.ts';
 import { sandboxHint } from './hints.ts';
-import { ownCopyHint, watchOwnCopies } from './own-copies.ts';
+import { ownCopyHint, watchOwnCopies, type OwnCopy } from './own-copies.ts';
 
 const TIMEOUT_LIMIT_MS = 600_000;
 const PROGRESS_EVERY_MS = 100;
@@ -28,7 +28,7 @@ interface Execution extends JobWork {
   exited: Promise<CommandExit>;
   output: CommandOutput;
   /** The user's paths that it changed only in the session's copy. Empty until it has exited. */
-  ownCopies: string[];
+  ownCopies: OwnCopy[];
 }
 
 const describeExit = ({ code, signal }: CommandExit): string =>
@@ -61,7 +61,7 @@ async function start(ctx: Context, call: Call): Promise<Execution> {
   const folder = savedOutputFolder(ctx.host, run.agent.id);
   const output = new CommandOutput(folder, savedMebibytes, ctx.get('credentials'));
   const changedCopies = await watchOwnCopies(ctx.sandbox, run, command, workdir ? cwd : undefined);
-  const ownCopies: string[] = [];
+  const ownCopies: OwnCopy[] = [];
   const running = await ctx.shell.start(run, { script: command, cwd, onOutput: output.add.bind(output) });
   let failed = false;
   const exited = running.exited.then((exit) => {
@@ -84,7 +84,7 @@ async function start(ctx: Context, call: Call): Promise<Execution> {
       return joinSections(
         text,
         evidence && hintAt(evidence, ctx, call),
-        ownCopies.length > 0 && ownCopyHint(ownCopies),
+        ownCopies.length > 0 && ownCopyHint(ownCopies, ctx.host.workspace),
       );
     },
     peek: () => output.body().text,
@@ -164,6 +164,8 @@ export async function runCommand(ctx: Context, call: Call): Promise<Report> {
     if (body.text !== shown.text || body.lines !== shown.lines) call.run.progress((shown = body));
   }, PROGRESS_EVERY_MS);
   const report = await finish(ctx, call, execution).finally(() => clearInterval(progress));
-  const inCopy = execution.ownCopies.length > 0 && { detail: 'only in this session' };
-  return { ...inCopy, ...report, body: execution.output.body() };
+  const inCopy = execution.ownCopies.length > 0 && {
+    detail: [report.detail ?? [], 'only in this session'].flat().join(' · '),
+  };
+  return { ...report, ...inCopy, body: execution.output.body() };
 }
