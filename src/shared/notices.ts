@@ -1,5 +1,6 @@
 // Notices from a plugin. A run may have no surface, and then nobody hears them.
 import type { Context } from '../kernel/index.ts';
+import { memoized } from '../util/memo.ts';
 import { displayPath } from '../util/paths.ts';
 
 export function tellUser(ctx: Context, text: string): void {
@@ -8,6 +9,16 @@ export function tellUser(ctx: Context, text: string): void {
 
 export function warnUser(ctx: Context, text: string): void {
   ctx.get('interact')?.notify({ level: 'warning', text });
+}
+
+const warningsIn = memoized(() => new Set<string>());
+
+/** For a fault in a file that several plugins read, or that one reads for each turn. */
+export function warnUserOnce(ctx: Context, text: string): void {
+  const given = warningsIn(ctx.host);
+  if (!ctx.get('interact') || given.has(text)) return;
+  given.add(text);
+  warnUser(ctx, text);
 }
 
 export type FileWarning = (outcome: 'Skipped' | 'Misread', path: string, problem: string) => void;

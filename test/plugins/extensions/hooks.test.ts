@@ -428,9 +428,9 @@ test('damaged settings stop the start only if they hold rules', async () => {
   await expect(start('{\n"permissions": {"deny": ["Read(.env)" "Read(key)"]}}')).rejects.toThrow(
     /settings.json:2: not valid JSON .* Its rules would not hold/,
   );
-  expect(warnings(await start('{"permissions": {"deny": []}'))).toContainEqual(
+  expect(warnings(await start('{"permissions": {"deny": []}'))).toEqual([
     expect.stringContaining('not valid JSON'),
-  );
+  ]);
 });
 
 const LENIENT = settings({ PreToolUse: [group('true', 'Write')] });

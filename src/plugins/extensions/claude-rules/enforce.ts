@@ -5,7 +5,7 @@ import { settingsFolder, twinOf } from '../../../contracts/host.ts';
 import type { Rule } from '../../../contracts/rules.ts';
 import type { ToolDecision, ValidToolCall } from '../../../contracts/tools.ts';
 import type { Context } from '../../../kernel/index.ts';
-import { warnUser } from '../../../shared/notices.ts';
+import { warnUser, warnUserOnce } from '../../../shared/notices.ts';
 import { messageOf, orNothing, UsageError } from '../../../util/errors.ts';
 import { isRecord } from '../../../util/json.ts';
 import { displayPath, isWithin } from '../../../util/paths.ts';
@@ -117,7 +117,7 @@ function askBefore(ctx: Context, rules: readonly Named[]): void {
 /** A damaged file that holds rules stops the start, since what they protect would lie open. */
 function skip(ctx: Context, file: string, error: unknown): undefined {
   if (!/(?:deny|ask)["']?\s*:\s*\[\s*["']/.test(orNothing(() => readText(file)) ?? '')) {
-    warnUser(ctx, messageOf(error));
+    warnUserOnce(ctx, messageOf(error));
     return;
   }
   const remedy = 'Its rules would not hold. Mend it, or disable the row "claude-rules".';

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { folderOfShared, type Host } from '../../../contracts/host.ts';
 import { definePlugin } from '../../../kernel/index.ts';
-import { warnUser } from '../../../shared/notices.ts';
+import { warnUserOnce } from '../../../shared/notices.ts';
 import { messageOf, orNothing } from '../../../util/errors.ts';
 import { existingIn } from '../../../util/files.ts';
 import { displayPath } from '../../../util/paths.ts';
@@ -54,13 +54,7 @@ export default definePlugin({
   name: 'hooks',
   inject: ['host', 'shell', 'permissions'],
   async apply(ctx) {
-    const warned = new Set<string>();
-    function warn(text: string): void {
-      if (!ctx.get('interact') || warned.has(text)) return;
-      warned.add(text);
-      warnUser(ctx, text);
-    }
-
+    const warn = (text: string) => warnUserOnce(ctx, text);
     let load: ((files: HookFile[]) => void) | undefined;
     async function refresh(): Promise<void> {
       const files = await hookFiles(ctx.host, warn);
