@@ -72,12 +72,19 @@ export async function askTrust(items: readonly TrustItem[], keep?: (line: string
     lines.close();
     process.kill(process.pid, 'SIGINT');
   });
-  let remindedAt = 0;
+  // For each line, the read that brought it. A busy machine can put any time between two lines of one read.
+  const reads: number[] = [];
+  let readCount = 0;
+  const countRead = () => readCount++;
+  process.stdin.on('data', countRead);
+  lines.on('line', () => reads.push(readCount));
+  let lastText: { at: number; read?: number } = { at: 0 };
   try {
     lines.prompt();
     for await (const [line] of typed) {
       // What comes on the heels of a line of text is the rest of a paste.
-      const isPasted = Date.now() - remindedAt < PASTE_MS;
+      const read = reads.shift();
+      const isPasted = read === lastText.read || Date.now() - lastText.at < PASTE_MS;
       const answer = line.trim().toLowerCase();
       if (!isPasted && (answer === 't' || answer === 's')) return answer === 't';
       if (answer === 'v') {
@@ -87,13 +94,14 @@ export async function askTrust(items: readonly TrustItem[], keep?: (line: string
         if (answer || isPasted) keep?.(line);
         const kept = keep && answer ? 'That will be in the input box. ' : '';
         if (!isPasted) await printOutput(own(`  ${kept}Answer with t, s or v first.`));
-        remindedAt = Date.now();
+        lastText = { at: Date.now(), read };
       }
       lines.prompt(true);
     }
     return false;
   } finally {
     stopWatching();
+    process.stdin.off('data', countRead);
     lines.close();
     // Node stops reading a tick after this. An interface that had taken over by then would get no keys.
     await setImmediate();

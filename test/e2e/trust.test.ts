@@ -116,6 +116,8 @@ test.each([
   await terminal.sees('t trust and load');
   terminal.type('take this task\rv\r');
   await terminal.sees(/Answer with t, s or v[^]*model: deepseek-v4-pro/);
+  // Sooner than any person, an answer would pass for the rest of a paste.
+  await sleep(50);
   terminal.type(`${answer}\r`);
   await terminal.sees(/^dsh \d[^]*^› take this task$/m);
   terminal.type('\r');
@@ -134,6 +136,18 @@ test('a lone key answers the trust question, and one in a paste does not', async
   expect(terminal.text()).not.toMatch(/^dsh \d/m);
   terminal.type('t');
   await terminal.sees(/^› rename\n {2}t\n {2}to time\n.*v4-pro/m);
+});
+
+test('a line of a paste is no answer, however slowly dsh gets to it', async () => {
+  const place = makePlace({
+    files: { '.dsh/config.yml': 'model: deepseek-v4-pro' },
+    homeFiles: { 'slow.cjs': 'const { now } = Date; let lag = 0; Date.now = () => now() + (lag += 10);' },
+  });
+  const env = { NODE_OPTIONS: `--require "${join(place.userHome, 'slow.cjs')}"` };
+  const terminal = openTerminal(place, [], { env });
+  await terminal.sees(/v view the files\n›/);
+  terminal.type('rename\rt\rv\r');
+  await terminal.sees('model: deepseek-v4-pro');
 });
 
 test('the question names the programs that a config would start', async () => {
