@@ -1,7 +1,9 @@
 // Runs the built `dsh` command on a real pseudo-terminal, and reads its screen through an emulator.
+import { readSync } from 'node:fs';
 import { spawn } from '@lydell/node-pty';
 import xterm from '@xterm/headless';
 import { expect, onTestFinished, vi } from 'vitest';
+import { orNothing } from '../../src/util/errors.ts';
 import { DSH } from './command.ts';
 
 export const KEYS = {
@@ -20,6 +22,18 @@ export const KEYS = {
 
 const WIPES = /\x1b\[[23]J|\x1bc/;
 const FULL_SCREEN = '\x1b[?1049h';
+const [BEGIN_UPDATE, END_UPDATE] = ['\x1b[?2026h', '\x1b[?2026l'];
+
+/** Node reads a pseudo-terminal only once more after its program has ended, which gives at most 4 KB. */
+function unreadOf({ fd }) {
+  const pieces = [];
+  for (;;) {
+    const piece = Buffer.alloc(4096);
+    const length = orNothing(() => readSync(fd, piece));
+    if (!length) return Buffer.concat(pieces).toString();
+    pieces.push(piece.subarray(0, length));
+  }
+}
 
 /** An emulated window. A pseudo-terminal turns line feeds into CR LF by itself; `convertEol` does without one. */
 export function emulate({ columns = 80, rows = 24, convertEol = false } = {}) {
@@ -79,12 +93,19 @@ export function openTerminal(
   });
   let output = '';
   let hasExited = false;
-  child.onData((data) => {
+  let shown = 0;
+  const show = (end) => window.emulator.write(output.slice(shown, (shown = end)));
+  // A frame may come in several reads. As in a real terminal, it shows only once it is whole.
+  function receive(data) {
     output += data;
-    window.emulator.write(data);
-  });
+    const begun = output.lastIndexOf(BEGIN_UPDATE);
+    show(begun >= shown && !output.includes(END_UPDATE, begun) ? begun : output.length);
+  }
+  child.onData(receive);
+  child.on('end', () => receive(unreadOf(child)));
   const exited = new Promise((resolve) => child.onExit(resolve)).then(async ({ exitCode, signal }) => {
     hasExited = true;
+    show(output.length);
     await window.drawn();
     return { code: exitCode, signal };
   });
@@ -101,7 +122,7 @@ export function openTerminal(
     ...window,
     exited,
     until,
-    /** Every byte so far. */
+    /** Every byte so far, which may be ahead of the screen. */
     output: () => output,
     type: (text) => child.write(text),
     kill: (signal) => child.kill(signal),
