@@ -53,7 +53,7 @@ test('with no key, sessions are listed, shown, exported, renamed and deleted', a
   );
   await sessions(away, 'rename', id.slice(0, 6), 'Cart', 'total');
   expect((await sessions(away, 'export', id)).stdout).toMatch(/^# Cart total\n/);
-  expect(await sessions(place, 'delete', id, 'Far')).toMatchObject({ code: 2, stdout: '' });
+  expect(await sessions(place, 'delete', id, 'Far aw')).toMatchObject({ code: 2, stdout: '' });
   expect((await sessions(place, 'delete', 'cart total', far.id)).stdout).toBe(
     `Deleted ${id} "Cart total"\nDeleted ${far.id} "Far away"\n`,
   );

@@ -182,7 +182,7 @@ test("a plugin's renderers show live and on resume, and one that crashes costs n
   const turnOf = (dsh) => /› Go[^]*Done in.*/.exec(dsh.text())?.[0];
   const shown = turnOf(live);
   expect(shown).toMatch(
-    /✓ Deployed to staging\n! .*failed: Boom\n! .*at once\n! Cannot show.*\n✓ Ran deploy!\n/,
+    /✓ Deployed to staging\n! .*failed: Boom\n! .*at once\n! Cannot show.*\n✓ Ran deploy!( · [\d.]+s)?\n/,
   );
   live.kill('SIGTERM');
   await live.exited;
@@ -217,8 +217,7 @@ test('resizing while a reply streams keeps each of its words once, and the draft
   }
   await dsh.sees('Done in');
   await dsh.box('a draft');
-  // Not after a dash, where the greeting has the folder's random name.
-  expect(dsh.text().match(/(?<![\w-])w\d+/g)).toEqual(words.map((word) => word.trim()));
+  expect(dsh.text().match(/w\d+/g)).toEqual(words.map((word) => word.trim()));
 });
 
 test('once idle, nothing wakes dsh', async () => {

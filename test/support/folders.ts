@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from 'node:fs';
+import { randomInt } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -7,14 +8,30 @@ import { removeFolder, writeFiles } from '../../src/testing/place.ts';
 
 export { removeFolder, writeFiles };
 
+/** Paths show on screens and in requests, so these letters spell nothing that a test looks for. */
+const LETTERS = 'gjkqv';
+const madeFolders = new Set();
+
+/** A private folder that is removed when the test ends. */
+export function makeFolder(parent) {
+  const name = Array.from({ length: 8 }, () => LETTERS[randomInt(LETTERS.length)]).join('');
+  const folder = join(realpathSync.native(parent), `dsh-test-${name}`);
+  if (!mkdirSync(folder, { recursive: true, mode: 0o700 })) return makeFolder(parent);
+  madeFolders.add(folder);
+  onTestFinished(() => removeFolder(folder));
+  return folder;
+}
+
+/** Whether a path lies in a folder of this test file's. */
+export const isOwn = (path) => [...madeFolders].some((folder) => path.startsWith(folder));
+
 /**
  * A throwaway user: a home folder, `$DSH_HOME` inside it, a workspace beside it, and an environment whose
  * providers point at a closed loopback port. `parent` moves it out of the temp folder, which the sandbox treats
  * specially.
  */
 export function makePlace({ files = {}, homeFiles = {}, git = false, parent = tmpdir() } = {}) {
-  const root = realpathSync.native(mkdtempSync(join(parent, 'dsh-test-')));
-  onTestFinished(() => removeFolder(root));
+  const root = makeFolder(parent);
   const [userHome, workspace] = [join(root, 'home'), join(root, 'project')];
   for (const folder of [userHome, workspace]) mkdirSync(folder);
   writeFiles(workspace, files);

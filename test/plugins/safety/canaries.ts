@@ -2,20 +2,16 @@
 // tells whether the command got through.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { removeFolder, writeFiles } from '../../support/folders.ts';
+import { makeFolder, writeFiles } from '../../support/folders.ts';
 
 export const SECRET = 'canary-secret';
 export const ENV = { SOME_API_KEY: SECRET, PGPASSWORD: SECRET, DSH_CANARY: SECRET };
 
-export function hostTmpFolder() {
-  const folder = mkdtempSync('/tmp/dsh-test-');
-  onTestFinished(() => removeFolder(folder));
-  return folder;
-}
+export const hostTmpFolder = () => makeFolder('/tmp');
 
 /** Gives a command that prints what a new server on the host says. */
 export async function listen(address) {
