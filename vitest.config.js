@@ -12,6 +12,7 @@ export default defineConfig(({ mode }) => {
     test: {
       include: [installs ? INSTALL : 'test/**/*.test.{ts,tsx}'],
       exclude: installs ? [] : [INSTALL],
+      setupFiles: 'test/support/own-sockets.ts',
       testTimeout: timeout,
       hookTimeout: timeout,
       expect: { poll: { timeout: 20_000 } },

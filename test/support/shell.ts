@@ -19,22 +19,28 @@ export async function bootShell(options = {}) {
   return { ...app, model, turn, call, bash, sh: async (...args) => (await bash(...args)).text };
 }
 
-function commandLineOf(pid) {
+function factOf(pid, name) {
   try {
-    return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
   } catch {
     return '';
   }
 }
 
+const commandLineOf = (pid) => factOf(pid, 'cmdline').replaceAll('\0', ' ').trimEnd();
+
 /** Those of all processes, with spaces between the words. Not every system has `ps`. */
-export const commandLines = () =>
-  readdirSync('/proc').map((pid) => commandLineOf(pid).replaceAll('\0', ' ').trimEnd());
+export const commandLines = () => readdirSync('/proc').map(commandLineOf);
 
 /** A command that outlasts the test, and whose odd duration identifies it from outside the sandbox. */
 export function sleeper() {
   const command = `sleep 50.${randomInt(1e12)}`;
-  return { command, isRunning: () => commandLines().includes(command) };
+  const isStopped = (pid) => commandLineOf(pid) === command && factOf(pid, 'stat').includes(') T ');
+  return {
+    command,
+    isRunning: () => commandLines().includes(command),
+    isStopped: () => readdirSync('/proc').some(isStopped),
+  };
 }
 
 /** For `expect.poll`, on a busy machine. */

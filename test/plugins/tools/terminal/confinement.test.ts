@@ -1,4 +1,3 @@
-import './own-sockets.ts';
 import { chmodSync, existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';

@@ -1,4 +1,3 @@
-import './own-sockets.ts';
 import { spawnSync } from 'node:child_process';
 import { copyFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -6,7 +5,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { textOf } from '../../../../src/contracts/message.ts';
 import { escapeRegExp } from '../../../../src/util/text.ts';
-import { calls } from '../../../support/app.ts';
+import { calls, callsAll } from '../../../support/app.ts';
 import { startDsh } from '../../../support/command.ts';
 import { examplesIn } from '../../../support/docs.ts';
 import { makePlace, writeFiles } from '../../../support/folders.ts';
@@ -73,6 +72,7 @@ test('jobs can be suspended, resumed, interrupted and killed', async () => {
   await app.on('signal', { signal: 'SIGTSTP' });
   await expect.poll(seen, PATIENCE).toContain('Stopped');
   await app.send('fg');
+  await expect.poll(nap.isStopped, PATIENCE).toBe(false);
   await app.send('\x03', { submit: false });
   await expect.poll(nap.isRunning, PATIENCE).toBe(false);
   await app.send(nap.command);
@@ -173,10 +173,15 @@ test.each(['workspace-write', 'danger-full-access'])(
   async (mode) => {
     const nap = sleeper();
     const text = `nohup ${nap.command} & sleep 50`;
-    const server = await serveModel([
-      calls('terminal_open', {}),
-      calls('terminal_send', { sessionId: 'pty-1', text }),
-    ]);
+    // The built command sees the sockets of other test files, and a new one makes it ask for a new terminal.
+    function reply({ messages }) {
+      const sessionId = /^opened terminal (\S+)/.exec(messages.at(-1).content)?.[1];
+      if (sessionId) return calls('terminal_send', { sessionId, text });
+      if (messages.at(-1).role !== 'tool') return calls('terminal_open', {});
+      const stale = /after (\S+) opened/.exec(messages.at(-1).content)?.[1];
+      return stale && callsAll(['terminal_close', { sessionId: stale }], ['terminal_open', {}]);
+    }
+    const server = await serveModel(Array(100).fill(reply));
     const place = makePlace({ parent: '/var/tmp' });
     const { child } = startDsh(place, ['-p', 'Go.', '--permission', mode], { env: server.env });
     await expect.poll(nap.isRunning, PATIENCE).toBe(true);
