@@ -164,6 +164,7 @@ test('trust and an approval are asked in Chinese, and take typed answers', async
   const options = { place, env: CHINESE, args: ['--screen-reader'], waits: false };
   const dsh = await startTerminal([...replies, says('Fine.')], options);
   await dsh.sees(/此项目的配置会更改 dsh 的设置[^]*t 信任并加载/);
+  await at(dsh, '>');
   dsh.type('t\r');
   await dsh.sees(/^dsh \d/m);
   await dsh.send('Go');

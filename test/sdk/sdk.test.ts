@@ -1,11 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { start } from '../../src/sdk/index.ts';
 import { makePlace } from '../support/folders.ts';
 import { serveModel } from '../support/model-server.ts';
 import { calls, says } from '../support/script.ts';
 import { byTask, hangs } from '../support/team.ts';
+import { gate } from '../support/tools.ts';
 
 async function embed(replies, { place = makePlace(), ...options } = {}) {
   vi.stubEnv('HOME', place.userHome);
@@ -84,9 +86,10 @@ test('a schema holds for one prompt, and steering joins the turn', async () => {
 test('a result waits for subagents, and a signal stops them too', async () => {
   const delegate = (prompt) => calls('subagent', { description: 'Help', prompt, run_in_background: true });
   const stop = new AbortController();
-  const later = () => new Promise((resolve) => setTimeout(resolve, 100, says('Found.')));
+  const waiting = gate();
+  const later = () => waiting.then(() => sleep(100, says('Found.')));
   const settings = scripted({
-    'Go.': [delegate('Search.'), says('Waiting.'), says('It is found.')],
+    'Go.': [delegate('Search.'), () => (waiting.open(), says('Waiting.')), says('It is found.')],
     'Search.': [later],
     'Again.': [delegate('Hang.'), says('Waiting.')],
     'Hang.': [(request) => (setTimeout(() => stop.abort(), 50), hangs(request))],

@@ -30,6 +30,7 @@ async function send(response, reply, chunks) {
   }
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   for (const chunk of reply.raw ?? chunks) {
+    await reply.before?.(chunk);
     if (response.destroyed) return;
     await new Promise((resolve) => response.write(chunk, resolve));
     if (reply.delayMs) await sleep(reply.delayMs);
@@ -43,6 +44,7 @@ async function send(response, reply, chunks) {
  * `{ text, reasoning, calls, finish, inputTokens, chunkChars, delayMs }`, `{ status, headers, body }` for an HTTP error, or
  * `{ raw, drop }` for a list of writes, after which `drop` breaks the connection. The path picks the wire, and `finish`
  * has the chat wire's names on all of them. An invalid request gets a 400, and its `flaw` is kept with it.
+ * A reply's `before(chunk)` is awaited before each write.
  *
  * `env` points DeepSeek here. `providers` is config for one provider per wire, as in `--model messages/any`.
  * `pages` answers a GET by its path: JSON, `{ status, body }`, or a function of the headers that gives either.

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -28,7 +28,10 @@ test('a turn streams its words, calls, plan and usage, and loading it tells the 
         ['bash', { command: 'cat a.js; exit 3' }],
         ['todo_write', { todos: [{ content: 'Test', status: 'in_progress' }] }],
       ),
-      says('It is fixed now.', { chunkChars: 4, delayMs: 30 }),
+      says('It is fixed now.', {
+        chunkChars: 4,
+        before: (chunk) => chunk.includes('now.') && until(() => expect(editor.said()).not.toBe('')),
+      }),
     ],
     { files: { 'a.js': 'one\ntwo\n' } },
   );
@@ -374,7 +377,7 @@ test('what an outside agent asks for does not stay pending', async () => {
 test('a session has the additional directories, the HTTP servers and the effort that the editor gives', async () => {
   const editor = await openEditor(
     [
-      calls('bash', { command: 'echo first; sleep 0.5; echo x > ../extra/out' }),
+      calls('bash', { command: 'echo first; until [ -e go ]; do sleep 0.02; done; echo x > ../extra/out' }),
       calls('mcp__far__echo', { message: 'Hallo' }),
     ],
     { args: ['--allow', 'mcp__far__echo'] },
@@ -393,11 +396,12 @@ test('a session has the additional directories, the HTTP servers and the effort 
   });
   const { value } = configOptions.find(({ id }) => id === 'effort').options.at(-1);
   await call('set_config_option', { configId: 'effort', value });
-  await prompt('Go.');
+  const turn = prompt('Go.');
+  const progress = () => editor.updates('tool_call_update').filter(({ status }) => !status);
+  await until(() => expect(JSON.stringify(progress())).toContain('first'));
+  writeFileSync(join(editor.place.workspace, 'go'), '');
+  await turn;
   expect(readFileSync(join(extra, 'out'), 'utf8')).toBe('x\n');
-  expect(JSON.stringify(editor.updates('tool_call_update').filter(({ status }) => !status))).toContain(
-    'first',
-  );
   expect(editor.toldModel()).toContain('Echo: Hallo');
   expect(editor.model.requests[0].bytes.toString()).toContain(`"reasoning_effort":"${value}"`);
 });

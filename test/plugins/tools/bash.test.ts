@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect } from 'vitest';
+import { describe, expect, onTestFinished, vi } from 'vitest';
 import { RESULT_LIMIT_BYTES } from '../../../src/shared/spill.ts';
 import { writeFiles } from '../../support/folders.ts';
 import { testWithSandbox as test } from '../../support/needs.ts';
@@ -87,8 +87,21 @@ describe('results', () => {
 });
 
 describe('a command that takes long', () => {
+  /** A limit of `ms` runs out only once the command has printed, however slowly that starts. */
+  function holdLimitUntilOutput(app, ms) {
+    const printed = new Promise((resolve) => app.ctx.on('tools/progress', resolve));
+    const real = setTimeout;
+    const spy = vi
+      .spyOn(globalThis, 'setTimeout')
+      .mockImplementation((work, delay, ...args) =>
+        real(delay === ms ? () => printed.then(() => work(...args)) : work, delay, ...args),
+      );
+    onTestFinished(() => spy.mockRestore());
+  }
+
   test('is killed at its timeout', async () => {
     const app = await bootShell();
+    holdLimitUntilOutput(app, 500);
     const { text, card } = await app.bash('echo begun; sleep 50', { timeoutMs: 500 });
     expect(text).toBe('begun\n[timed out after 500ms]\n[killed by signal: SIGTERM]');
     expect(card).toMatchObject({ detail: 'timed out', failed: true });
@@ -106,6 +119,7 @@ describe('a command that takes long', () => {
 
   test('becomes a job, without losing output', async () => {
     const app = await bootShell({ rows: [{ id: 'bash', config: { backgroundAfterMs: 500 } }] });
+    holdLimitUntilOutput(app, 500);
     const command = 'echo early; until [ -e go ]; do sleep 0.02; done; sleep 0.1; echo late';
     expect(await app.sh(command)).toBe('early\n[still running after 500ms, now as background job bash-1]');
     writeFiles(app.workspace, { go: '' });

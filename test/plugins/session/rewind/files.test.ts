@@ -2,8 +2,8 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { describe, expect, vi } from 'vitest';
-import { workspaceFolder } from '../../../../src/util/paths.ts';
+import { describe, expect, onTestFinished, vi } from 'vitest';
+import * as camera from '../../../../src/plugins/session/rewind/store/camera.ts';
 import { callsAll } from '../../../support/app.ts';
 import { makePlace, writeFiles } from '../../../support/folders.ts';
 import { testWithSandbox as test } from '../../../support/needs.ts';
@@ -296,11 +296,12 @@ describe('a rewind spares', () => {
 
   test('what the user changed while the first command waited', async () => {
     const app = await start({ files: { 'a.txt': TEN_LINES }, config: { idleSeconds: 0.05 } });
-    const indexes = join(workspaceFolder(app.home, app.workspace), 'checkpoints', 'indexes');
+    const taking = vi.spyOn(camera, 'takeSnapshot');
+    onTestFinished(() => taking.mockRestore());
     app.ctx.on('llm/stream', async function* (_, next) {
       yield* next();
       if (app.requests.length > 1) return;
-      await expect.poll(() => fs.readdirSync(indexes), { timeout: 30_000 }).toHaveLength(1);
+      await expect.poll(() => taking).toHaveResolved();
       await sleep(100);
       app.save('a.txt', TEN_LINES.replace('line 9', 'mine'));
     });
