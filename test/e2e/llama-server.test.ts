@@ -1,8 +1,6 @@
 // Each adapter against a real server, with a model small enough to write on the spot.
 import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { textOf } from '../../src/contracts/message.ts';
@@ -10,28 +8,21 @@ import { runDsh } from '../support/command.ts';
 import { logsOf, makePlace } from '../support/folders.ts';
 import { testWith } from '../support/needs.ts';
 
-async function freePort() {
-  const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
-}
-
 testWith('llama-server')(
   'every wire completes a tool call and its follow-up against llama-server',
   async () => {
     const place = makePlace();
     const model = join(place.root, 'tiny.gguf');
     execFileSync(process.execPath, ['test/support/tiny-model.js', model]);
-    const port = await freePort();
     const server = spawn(
       'llama-server',
-      ['-m', model, '--host', '127.0.0.1', '--port', `${port}`, '-t', '1', '-np', '1'],
-      { stdio: 'ignore' },
+      ['-m', model, '--host', '127.0.0.1', '--port', '0', '-t', '1', '-np', '1'],
+      { stdio: ['ignore', 'ignore', 'pipe'] },
     );
     onTestFinished(() => void server.kill('SIGKILL'));
-    const url = `http://127.0.0.1:${port}`;
+    let log = '';
+    server.stderr.on('data', (text) => (log += text));
+    const [, url] = await vi.waitUntil(() => /listening on (http:\S+)\s/.exec(log), 30_000);
     await vi.waitUntil(
       () =>
         fetch(`${url}/health`).then(
