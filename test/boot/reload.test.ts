@@ -281,7 +281,7 @@ test('in a terminal, a tool that is written during a session serves the next tur
 });
 
 test('a reload comes between the rounds of a goal', async () => {
-  const round = () => setTimeout(5, says('Not yet.'));
+  const round = () => setTimeout(100, says('Not yet.'));
   const app = await live({ model: Array(256).fill(round) });
   await app.ctx.get('commands').parse(app.agent, '/goal go on').run(new AbortController().signal);
   await until(() => expect(app.requests).not.toEqual([]));

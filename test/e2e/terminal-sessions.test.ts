@@ -42,7 +42,8 @@ test('nothing that was typed in a session is left in dsh’s folder once it is d
   const place = makePlace();
   const dsh = await startTerminal([says('Noted.')], { place });
   await dsh.turn('zebra one');
-  await dsh.send('/export zebra.md');
+  // Outside the workspace, whose names a checkpoint may list.
+  await dsh.send('/export ../zebra.md');
   await dsh.sees('Exported to');
   await dsh.send('/new');
   await dsh.sees('New session');

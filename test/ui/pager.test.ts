@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import stringWidth from 'string-width';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { FileBook } from '../../src/ui/pager/book.ts';
 import { withMatches } from '../../src/ui/pager/matches.ts';
 import { Pager } from '../../src/ui/pager/pager.ts';
@@ -93,7 +93,7 @@ test('a search goes through all the files in both directions, and stays put if n
   async function shows(text, pattern) {
     pager.press({ name: 'text', text });
     if (text.startsWith('/')) pager.press({ name: 'enter' });
-    await vi.waitFor(() => expect(unstyled(pager.rows(pen, 24, false).join('\n'))).toMatch(pattern));
+    await expect.poll(() => unstyled(pager.rows(pen, 24, false).join('\n'))).toMatch(pattern);
   }
   await shows('/needle', /▸ A a[^]*▸ 1 \+ needle 1/);
   await shows('n', /▸ A c[^]*▸ 1 \+ needle 2/);

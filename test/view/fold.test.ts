@@ -37,8 +37,10 @@ const edit = (path, extra) => ({
 });
 
 const viewOf = ({ agent }) => [...agent.session.events()].reduce(viewFold.apply, viewFold.init());
-const textOf = (app) =>
-  viewOf(app)
+/** With the clock stopped, since a slow call would show its time. */
+const textOf = ({ agent }) =>
+  [...agent.session.events()]
+    .reduce((view, event) => viewFold.apply(view, { ...event, time: 0 }), viewFold.init())
     .items.map(plainText)
     .join('\n')
     .replace(/\d+\.\ds/g, 'Ns');

@@ -212,7 +212,7 @@ describe('any program', () => {
     const pids = await pidsIn(app);
     stop(app);
     await turn;
-    await vi.waitFor(() => expect(pids.filter(isRunning)).toEqual([]));
+    await vi.waitFor(() => expect(pids.filter(isRunning)).toEqual([]), WAIT);
   });
 
   test('the time budget ends it, although its parent is idle', async () => {

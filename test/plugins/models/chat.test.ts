@@ -166,7 +166,8 @@ test.each([
     'RATE_LIMIT',
   ],
 ])('%s is retried, and nothing of it is kept or run', async (_, broken, code) => {
-  const app = await talk([broken, says('Whole.')], { rows: [{ id: 'llm', config: { silenceMs: 1500 } }] });
+  const rows = code === 'TIMEOUT' ? [{ id: 'llm', config: { silenceMs: 1500 } }] : [];
+  const app = await talk([broken, says('Whole.')], { rows });
   expect(app.events('llm/retry')).toMatchObject([{ failure: { code } }]);
   expect([app.messages().map(textOf), app.results()]).toEqual([['Whole.'], []]);
 });

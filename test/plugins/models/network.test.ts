@@ -6,7 +6,7 @@ import { createServer, request } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { textOf } from '../../../src/contracts/message.ts';
 import { followRedirects } from '../../../src/plugins/tools/web-fetch/request.ts';
 import { proxiedFetch } from '../../../src/util/fetch.ts';
@@ -131,7 +131,7 @@ describe('model requests', () => {
 
     // It is open before there is anything to send, and its failure is left for the request to report.
     const app = await boot({ env, settings: { model: 'deepseek' } });
-    await vi.waitFor(() => expect(tls.sockets).toHaveLength(2));
+    await expect.poll(() => tls.sockets).toHaveLength(2);
     await app.prompt();
     expect(app.events('turn/end')[0].reason.failure.message).toContain('NODE_EXTRA_CA_CERTS');
   });

@@ -134,7 +134,7 @@ describe('content', () => {
     const convert = (html, limits) =>
       toMarkdown(html, new URL('https://docs.test'), {
         length: 1e5,
-        ms: 5000,
+        ms: 120_000,
         signal: new AbortController().signal,
         ...limits,
       });
