@@ -143,8 +143,12 @@ export class ProjectReview {
       if (part === undefined && !path.includes('settings') && targetsIn(data).length > 0)
         throw new Error(`${path} is skipped: put its entries under "${key}".`);
       const hash = sha256(canonicalJson([path, part]));
-      for (const target of targetsIn(part)) {
-        this.parts.set(path, { part, folder });
+      const targets = targetsIn(part);
+      // Hooks with nothing to run need no trust, and one of them may be a guard with a misspelt key.
+      if (targets.length > 0 || (kind === 'hook' && part)) this.parts.set(path, { part, folder });
+      else if (isRecord(part) && Object.keys(part).length > 0)
+        throw new Error(`${path} is skipped: no entry has a "command" or a "url" as text.`);
+      for (const target of targets) {
         const label = `${target} (${relative(this.#place.workspace, file)})`;
         this.items.push({ kind, label, folder, file, hash });
       }

@@ -7,7 +7,9 @@ import { boot, calls } from '../../support/app.ts';
 import { runDsh } from '../../support/command.ts';
 import { logsOf, makePlace, writeFiles } from '../../support/folders.ts';
 import { odd } from '../../support/mcp.ts';
+import { serveModel } from '../../support/model-server.ts';
 import { testWithSandbox } from '../../support/needs.ts';
+import { says } from '../../support/script.ts';
 import { bootShell, PATIENCE, sleeper } from '../../support/shell.ts';
 import { bootWith } from './mcp/helpers.ts';
 
@@ -439,6 +441,9 @@ test.each([
   ['a lost brace', 'homeFiles', LENIENT.slice(0, -1)],
   ['a lost brace', 'files', LENIENT.slice(0, -1)],
   ['a misspelt key', 'homeFiles', LENIENT.replace('"command":', '"comand":')],
+  ['a misspelt key', 'files', LENIENT.replace('"command":', '"comand":')],
+  ['a misspelt type', 'homeFiles', LENIENT.replace('"command",', '"comand",')],
+  ['a list around the events', 'homeFiles', settings([{ PreToolUse: [group('true')] }])],
   ['a faulty matcher', 'homeFiles', LENIENT.replace('Write', 'Write(')],
 ])('a guard with %s among the %s lets nothing through unasked', async (_, where, text) => {
   const options = { [where]: { '.claude/settings.json': text } };
@@ -447,6 +452,33 @@ test.each([
   const asked = await bootShell({ ...options, answers: ['once'] });
   expect((await write(asked)).code).toBeUndefined();
   expect(JSON.stringify(asked.questions)).toMatch(/hook in \S+settings.json cannot be read/);
+});
+
+test.each([
+  ['a matcher where none is tried', { UserPromptSubmit: [group('true', '**')] }],
+  ['a group with no hooks', { PreToolUse: [{ matcher: 'Write' }] }],
+  ['an event set to null', { PreToolUse: null }],
+  ['a hook of another type', { PreToolUse: [{ matcher: '*.ts', hooks: [{ type: 'prompt', prompt: 'x' }] }] }],
+])('%s is no failed guard', async (_, hooks) => {
+  const app = await bootShell(own(hooks));
+  await app.call('write', { file_path: 'a', content: 'A' });
+  expect(readFileSync(join(app.workspace, 'a'), 'utf8')).toBe('A');
+});
+
+test("a matcher may carry its flags in front, as Codex's do", async () => {
+  const hooks = { PreToolUse: [group('echo No writing >&2; exit 2', '(?i)^wRITE$')] };
+  const app = await bootShell({ files: { a: 'A' }, homeFiles: { '.codex/hooks.json': settings(hooks) } });
+  expect((await app.call('read', { file_path: 'a' })).code).toBeUndefined();
+  expect((await app.call('write', { file_path: 'b', content: '' })).text).toContain('No writing');
+});
+
+test.each([
+  ['.claude/settings.json', '{"env": {', 'not valid JSON'],
+  ['.mcp.json', '{"mcpServers": {"docs": {"command": ["serve"]}}}', 'no entry has a "command"'],
+])("a project's faulty %s is named once", async (name, text, warning) => {
+  const { env } = await serveModel([says('Done.')]);
+  const { stderr } = await runDsh(makePlace({ files: { [name]: text } }), ['-p', 'Go'], { env });
+  expect(stderr.trim().split('\n')).toEqual([expect.stringContaining(warning)]);
 });
 
 test('a damaged file without guards, and one that has been mended, ask nothing', async () => {

@@ -24,6 +24,9 @@ export type Point = (typeof POINTS)[number];
 /** Their hooks can stop something from happening. One that has not answered has not agreed to it. */
 export const GUARDED: readonly Point[] = ['PreToolUse', 'UserPromptSubmit'];
 
+/** Nothing is there to try a matcher on, so other agents pass over whatever it holds. */
+const UNMATCHED: readonly Point[] = ['UserPromptSubmit', 'Stop', 'SessionEnd'];
+
 export interface HookFile {
   name: string;
   dialect: Dialect;
@@ -67,7 +70,9 @@ function matcherOf(pattern: string, dialect: Dialect): Hook['matches'] | undefin
         .toLowerCase()
         .split(/\s*[|,]\s*/)
         .includes(subject.toLowerCase());
-  const expression = orNothing(() => new RegExp(pattern));
+  // Codex's expressions are Rust's, which carry their flags in front.
+  const [prefix = '', flags] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
+  const expression = orNothing(() => new RegExp(pattern.slice(prefix.length), flags));
   return expression && ((subject) => expression.test(subject));
 }
 
@@ -91,17 +96,18 @@ export function hooksIn(file: HookFile, warn: (text: string, isForOthers: boolea
     if (!v.is(Group, group))
       return faulty(point, `an entry of ${point}, which needs the form { "hooks": [ … ] }`);
     // Without a list, the group is itself the one hook.
-    const { matcher, hooks = [group] } = v.parse(Group, group);
-    const matches = matcherOf(matcher.trim(), file.dialect);
-    if (!matches)
-      return faulty(point, `the ${point} hooks for "${matcher}", which is not a regular expression`);
+    const isEmpty = Object.keys(group).every((key) => key === 'matcher');
+    const { matcher, hooks = isEmpty ? [] : [group] } = v.parse(Group, group);
+    const matches = matcherOf(UNMATCHED.includes(point) ? '' : matcher.trim(), file.dialect);
     return hooks.flatMap((entry) => {
       const parsed = v.safeParse(Entry, entry);
       if (!parsed.success) {
         const what = `a ${point} hook. dsh runs { "type": "command", "command": "…", "timeout": SECONDS }`;
-        const isOtherType = isRecord(entry) && (entry.type ?? 'command') !== 'command';
+        const isOtherType = isRecord(entry) && !entry.command && (entry.type ?? 'command') !== 'command';
         return isOtherType ? skip(what, true) : faulty(point, what, matches);
       }
+      if (!matches)
+        return faulty(point, `the ${point} hooks for "${matcher}", which is not a regular expression`);
       const { command, timeout, sandbox } = parsed.output;
       const seconds = timeout ?? (point === 'SessionEnd' ? SECONDS.atEnd : SECONDS.usual);
       const timeoutMs = Math.ceil(1000 * Math.min(seconds, SECONDS.most));
@@ -109,13 +115,15 @@ export function hooksIn(file: HookFile, warn: (text: string, isForOthers: boolea
     });
   }
 
-  const damaged = file.damagedText?.toLowerCase();
-  if (damaged)
-    return GUARDED.flatMap((point) => (damaged.includes(point.toLowerCase()) ? standIn(point) : []));
-  if (!isRecord(file.events)) return skip('"hooks", which must map events to lists');
+  const standInsFor = (text: string) =>
+    GUARDED.flatMap((point) => (text.toLowerCase().includes(point.toLowerCase()) ? standIn(point) : []));
+
+  if (file.damagedText) return standInsFor(file.damagedText);
+  if (!isRecord(file.events))
+    return [...skip('"hooks", which must map events to lists'), ...standInsFor(JSON.stringify(file.events))];
   return Object.entries(file.events).flatMap(([name, groups]) => {
     const point = POINTS.find((each) => each.toLowerCase() === name.toLowerCase());
     if (!point) return skip(`the hooks for ${name}, an event that dsh does not have`, true);
-    return [groups].flat().flatMap((group) => hooksOfGroup(point, group));
+    return [groups ?? []].flat().flatMap((group) => hooksOfGroup(point, group));
   });
 }
