@@ -26,9 +26,9 @@ const scratchOf = ({ root }) => `/tmp/${basename(root)}.moved`;
 const keptIn = ({ home }, id) => join(home, 'session-tmp', id);
 
 /** A place whose `program` fails if its arguments match a pattern. */
-function refusing(place, program, pattern) {
+function refusing(place, program, pattern, code = 1) {
   const real = execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim();
-  const script = `#!/bin/sh\ncase "$*" in ${pattern}) exit 1 ;; esac\nexec ${real} "$@"\n`;
+  const script = `#!/bin/sh\ncase "$*" in ${pattern}) exit ${code} ;; esac\nexec ${real} "$@"\n`;
   mkdirSync(join(place.root, program));
   writeFileSync(join(place.root, program, program), script, { mode: 0o755 });
   return { ...place, env: { ...place.env, PATH: `${place.root}/${program}:${place.env.PATH}` } };
@@ -78,6 +78,7 @@ describe.each([
     const kept = keptIn(place, first.agent.id);
     const aside = readdirSync(kept).find((name) => name.startsWith('aside-'));
     expect(readFileSync(join(kept, aside, basename(changed), 'notes'), 'utf8')).toBe('ours\n');
+    expect(second.notices.map(({ text }) => text)).toEqual([expect.stringContaining(aside)]);
   });
 
   test('it is back after a kill too', async () => {
@@ -105,6 +106,26 @@ test('a save that fails is reported, and leaves the one before it', async () => 
   expect((await run(refusing(place, 'cp', '*/next'), '-c')).stderr).toContain('/tmp could not be saved');
   const kept = keptIn(place, basename(logsOf(place)[0], '.jsonl'));
   expect(readFileSync(join(kept, 'files', basename(file)), 'utf8')).toBe('run\n');
+});
+
+test('no command runs on a /tmp that an earlier run is still saving', async () => {
+  const place = refusing(onDisk(), 'flock', '*', 75);
+  const setBusy = (isBusy) => chmodSync(join(place.root, 'flock/flock'), isBusy ? 0o755 : 0o644);
+  setBusy(false);
+  const app = await bootShell({ place });
+  await app.ctx.get('sandbox').status();
+  setBusy(true);
+  expect((await app.bash('touch ran')).text).toContain('still saving');
+  expect(existsSync(join(place.workspace, 'ran'))).toBe(false);
+  setBusy(false);
+  expect(await app.sh('mktemp >/dev/null && echo works')).toBe('works\n');
+});
+
+test("a flock that lacks util-linux's options costs nothing", async () => {
+  const folder = hostTmpFolder();
+  writeFiles(folder, { notes: 'one\n' });
+  const app = await bootShell({ place: refusing(onDisk(), 'flock', '*') });
+  expect(await app.sh(`cat ${folder}/notes`)).toBe('one\n');
 });
 
 test("a subagent in a worktree has a /tmp of its own, and leaves its parent's whole", async () => {
@@ -186,6 +207,17 @@ test('reading, scratch files and granted writes say nothing', async () => {
   const grants = [`write(${folder})`];
   expect(await app.sh(`echo two | tee ${folder}/notes`, { grants })).toBe('two\n');
   expect(readFileSync(join(folder, 'notes'), 'utf8')).toBe('two\n');
+});
+
+test("a log that the user's own program writes meanwhile is not taken for a changed copy", async () => {
+  const folder = hostTmpFolder();
+  writeFiles(folder, { log: 'one\n' });
+  const app = await bootShell();
+  const reading = app.sh(`touch began; until [ -e logged ]; do sleep 0.02; done; cat ${folder}/log`);
+  await expect.poll(() => existsSync(join(app.workspace, 'began'))).toBe(true);
+  writeFiles(folder, { log: 'two\n' });
+  writeFiles(app.workspace, { logged: '' });
+  expect(await reading).toBe('two\n');
 });
 
 test('no summary counts a scratch file', async () => {

@@ -4,6 +4,8 @@
 
 /** The exit code if a /tmp that was held in memory could not be saved. */
 export const NOT_SAVED = 7;
+/** The complaint if an earlier run has not let go of the layer in time. */
+export const STILL_SAVING = "An earlier run is still saving this session's /tmp.";
 
 // /dev becomes read-only because root owns its devices, and could change their modes through a sandbox's binds.
 const PREPARE = `
@@ -14,10 +16,11 @@ mount -o remount,bind,ro /dev`;
 // A killed run's keeper may hold the layer for a moment yet. What an earlier run did to the user's own files is set
 // aside, since it would hide what the user has put there since.
 const TMP = `
-flock -w 15 9 || { echo "an earlier run is still saving this session's /tmp" >&2; exit 1; }
+flock -w 15 -E 75 9
+[ $? != 75 ] || { echo "${STILL_SAVING}" >&2; exit 1; }
 [ -e $kept/work ] && rm -rf $kept/work
 mkdir -p $kept/files $kept/work work private/tmp private/stage && chmod 1777 $kept/files && : >private/blank || exit
-for entry in $kept/files/* $kept/files/.[!.]*; do
+for entry in $kept/files/* $kept/files/.[!.]* $kept/files/..?*; do
   if [ -c "$entry" ]; then rm -f "$entry"
   elif [ -e "$entry" ] && [ -e "/tmp/\${entry##*/}" ]; then mv "$entry" "\${aside:=$(mktemp -d $kept/aside-XXXXXX)}/"
   fi
@@ -45,7 +48,7 @@ has="$has$(n=0; while [ $# -gt 0 ]; do cache "cache-$n" "$1" "$2" & n=$((n + 1))
 
 // A remount makes the overlay forget what it has cached of the host's files.
 const SERVE = `
-echo "ready$has"
+echo "ready$has \${aside##*/}"
 while read -r _; do for point in private/tmp private/cache-*; do mount -o remount "$point"; done; done`;
 
 // The earlier save stays until the new one is whole. Devices mark deletions, and not every disk takes them.

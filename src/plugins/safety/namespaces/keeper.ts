@@ -7,10 +7,11 @@ import { OWNER_CAPABILITIES, type SessionNamespaces } from '../../../contracts/n
 import { privatePath } from '../../../shared/policy-paths.ts';
 import { DshError, messageOf } from '../../../util/errors.ts';
 import { startHelper, type Helper } from '../../../util/helper-process.ts';
+import { displayPath } from '../../../util/paths.ts';
 import { fingerprintPrograms, trustedPath } from '../../../util/programs.ts';
 import { makeRunFolder, removeRunFolder } from '../../../util/run-folder.ts';
 import { claimCacheLayers } from './cache-layers.ts';
-import { KEEPER, NOT_SAVED } from './keeper-script.ts';
+import { KEEPER, NOT_SAVED, STILL_SAVING } from './keeper-script.ts';
 import { claimKeptTmp } from './kept-tmp.ts';
 import { planMounts } from './mounts.ts';
 import { namespaceWithOwner } from './owner.ts';
@@ -40,6 +41,7 @@ export async function openNamespaces(
   host: Host,
   caches: readonly string[],
   sessionId: string | undefined,
+  warn: (text: string) => void,
 ): Promise<SessionNamespaces> {
   const folder = makeRunFolder(host.home);
   const kept = sessionId === undefined ? undefined : claimKeptTmp(host, sessionId);
@@ -47,6 +49,12 @@ export async function openNamespaces(
   const inner = join(folder, 'private');
   const sources = { tmp: join(inner, 'tmp'), blank: join(inner, 'blank') };
   const layers = claimCacheLayers(host.workspaceData, caches);
+  function release(): void {
+    layers.release();
+    removeRunFolder(folder);
+    kept?.release();
+  }
+
   let keeper: Awaited<ReturnType<typeof startKeeper>> | undefined;
   let failure: string | undefined;
   try {
@@ -57,10 +65,20 @@ export async function openNamespaces(
   } catch (error) {
     await keeper?.stop();
     [keeper, failure] = [undefined, messageOf(error)];
+    if (failure.includes(STILL_SAVING)) {
+      // Its save would replace whatever this run wrote there.
+      release();
+      throw new DshError('SANDBOX_UNAVAILABLE', `${STILL_SAVING} Nothing was run. Try again.`);
+    }
     if (kept) sources.tmp = kept.files;
     for (const path of [inner, sources.tmp]) mkdirSync(path, { recursive: true });
     writeFileSync(sources.blank, '');
   }
+  const aside = keeper?.greeting.match(/aside-\w+/)?.[0];
+  if (aside)
+    warn(
+      `What this session changed in your own files and folders in /tmp is now in ${displayPath(join(store, aside))}. Commands see yours again.`,
+    );
   const has = (feature: string) => keeper?.greeting.split(' ').includes(feature) ?? false;
   const copies = new Map(
     caches.flatMap((cache, index) => (has(`cache-${index}`) ? [[cache, join(inner, `cache-${index}`)]] : [])),
@@ -91,9 +109,7 @@ export async function openNamespaces(
     async close() {
       // Saving takes as long as it takes, and in a container nothing outlives dsh.
       await keeper?.stop({ patiently: has('memory') });
-      layers.release();
-      removeRunFolder(folder);
-      kept?.release();
+      release();
       if (kept && keeper?.child.exitCode === NOT_SAVED)
         throw new DshError(
           'TMP_NOT_SAVED',

@@ -38,6 +38,12 @@ const concernsUser = (path: string) =>
 
 const statOf = (path: string) => orNothing(() => lstatSync(path, { throwIfNoEntry: false }));
 
+/** Until a command changes it, the copy follows the user's file, which another program may be writing. */
+function followsOriginal(path: string, copy: string): boolean {
+  const [early = 0, copied = 0, late = 0] = [path, copy, path].map((each) => statOf(each)?.ctimeMs);
+  return early <= copied && copied <= late;
+}
+
 export interface OwnCopy {
   path: string;
   /** What a grant has to open. One for a file would not let `rm` or `sed -i` replace it. */
@@ -55,7 +61,8 @@ export async function watchOwnCopies(sandbox: Sandbox, caller: Caller, command: 
     const changed = watched.flatMap(({ path, copy, before }) => {
       const now = statOf(copy);
       const staysFolder = now?.isDirectory() && existsSync(path);
-      return now?.ctimeMs === before ? [] : { path, folder: staysFolder ? path : dirname(path) };
+      if (now?.ctimeMs === before || followsOriginal(path, copy)) return [];
+      return { path, folder: staysFolder ? path : dirname(path) };
     });
     return changed.filter(({ path }) => !changed.some((inner) => inner.path.startsWith(`${path}/`)));
   };
