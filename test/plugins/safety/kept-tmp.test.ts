@@ -1,5 +1,6 @@
 // What a session writes to its own /tmp and caches.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import {
   chmodSync,
   existsSync,
@@ -10,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, join } from 'node:path';
-import { describe, expect } from 'vitest';
+import { describe, expect, onTestFinished } from 'vitest';
 import { viewFold } from '../../../src/view/fold.ts';
 import { runDsh, startDsh } from '../../support/command.ts';
 import { logsOf, makePlace, writeFiles } from '../../support/folders.ts';
@@ -25,14 +26,17 @@ const scratchOf = ({ root }) => `/tmp/${basename(root)}.moved`;
 
 const keptIn = ({ home }, id) => join(home, 'session-tmp', id);
 
-/** A place whose `program` fails if its arguments match a pattern. */
-function refusing(place, program, pattern, code = 1) {
+/** A place where a line of shell runs ahead of `program`. */
+function wrapping(place, program, line) {
   const real = execFileSync('sh', ['-c', `command -v ${program}`], { encoding: 'utf8' }).trim();
-  const script = `#!/bin/sh\ncase "$*" in ${pattern}) exit ${code} ;; esac\nexec ${real} "$@"\n`;
+  const script = `#!/bin/sh\n${line}\nexec ${real} "$@"\n`;
   mkdirSync(join(place.root, program));
   writeFileSync(join(place.root, program, program), script, { mode: 0o755 });
   return { ...place, env: { ...place.env, PATH: `${place.root}/${program}:${place.env.PATH}` } };
 }
+
+const refusing = (place, program, pattern) =>
+  wrapping(place, program, `case "$*" in ${pattern}) exit 1 ;; esac`);
 
 const onDisk = (options) => makePlace({ parent: '/var/tmp', ...options });
 /** As where dsh's home is on NFS, or itself on an overlay. */
@@ -109,15 +113,16 @@ test('a save that fails is reported, and leaves the one before it', async () => 
 });
 
 test('no command runs on a /tmp that an earlier run is still saving', async () => {
-  const place = refusing(onDisk(), 'flock', '*', 75);
-  const setBusy = (isBusy) => chmodSync(join(place.root, 'flock/flock'), isBusy ? 0o755 : 0o644);
-  setBusy(false);
-  const app = await bootShell({ place });
-  await app.ctx.get('sandbox').status();
-  setBusy(true);
-  expect((await app.bash('touch ran')).text).toContain('still saving');
-  expect(existsSync(join(place.workspace, 'ran'))).toBe(false);
-  setBusy(false);
+  const app = await bootShell({ place: wrapping(onDisk(), 'flock', 'shift 2; set -- -w 0.5 "$@"') });
+  const kept = keptIn(app, app.agent.id);
+  writeFiles(kept, { 'next/half': '' });
+  const saving = spawn('flock', [kept, 'sh', '-c', 'echo held; cat']);
+  onTestFinished(() => void saving.stdin.end());
+  await once(saving.stdout, 'data');
+  expect((await app.bash('touch ran')).text).toMatch(/^Error: An earlier run is still saving/);
+  expect(existsSync(join(app.workspace, 'ran'))).toBe(false);
+  saving.stdin.end();
+  await once(saving, 'exit');
   expect(await app.sh('mktemp >/dev/null && echo works')).toBe('works\n');
 });
 

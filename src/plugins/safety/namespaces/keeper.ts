@@ -68,7 +68,7 @@ export async function openNamespaces(
     if (failure.includes(STILL_SAVING)) {
       // Its save would replace whatever this run wrote there.
       release();
-      throw new DshError('SANDBOX_UNAVAILABLE', `${STILL_SAVING} Nothing was run. Try again.`);
+      throw new DshError('TMP_BUSY', `${STILL_SAVING} Nothing was run. Try again.`);
     }
     if (kept) sources.tmp = kept.files;
     for (const path of [inner, sources.tmp]) mkdirSync(path, { recursive: true });

@@ -13,6 +13,8 @@ import { unavailable, type Enclosures } from './enclosures.ts';
 import type { Policies } from './policies.ts';
 import { withRules } from './policy.ts';
 
+const NOT_THE_BACKENDS_FAULT = new Set<unknown>(['GRANT_UNAVAILABLE', 'TMP_BUSY']);
+
 const MOST_NAMED = 5;
 const told = new WeakMap<Agent, string>();
 
@@ -67,7 +69,7 @@ export async function launch<T extends { ended: Promise<unknown> }>(
   try {
     return await attempt(policy);
   } catch (error) {
-    if (!policy || codeOf(error) === 'GRANT_UNAVAILABLE') throw error;
+    if (!policy || NOT_THE_BACKENDS_FAULT.has(codeOf(error))) throw error;
   }
   const { backend, status } = await enclosures.select({ again: true });
   if (!backend) throw unavailable(status.missing);
