@@ -37,7 +37,7 @@ const updateGoal = (change, expect) => ({
 });
 
 export default {
-  bash: { size: 20, unit: 'commands', ways: steps((stage, size) => times(size, (n) => shellStep(stage, n))) },
+  bash: { size: 60, unit: 'commands', ways: steps((stage, size) => times(size, (n) => shellStep(stage, n))) },
   'bash-output': {
     size: 200_000,
     unit: 'lines',
