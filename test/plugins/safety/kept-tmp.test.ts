@@ -112,6 +112,26 @@ test('a save that fails is reported, and leaves the one before it', async () => 
   expect(readFileSync(join(kept, 'files', basename(file)), 'utf8')).toBe('run\n');
 });
 
+test.each([
+  ['next', { 'last/NAME': 'earlier\n', 'next/NAME': 'next\n' }],
+  ['earlier', { 'last/NAME': 'earlier\n' }],
+])('a save that died half swapped in gives the %s files', async (expected, left) => {
+  const app = await bootShell({ place: inMemory() });
+  for (const [name, text] of Object.entries(left))
+    writeFiles(keptIn(app, app.agent.id), { [name.replace('NAME', basename(scratchOf(app)))]: text });
+  expect(await app.sh(`cat ${scratchOf(app)}`)).toBe(`${expected}\n`);
+});
+
+test("with no overlay, nothing is set aside for the user's files, which cannot show", async () => {
+  const [place, folder] = [refusing(onDisk(), 'mount', '*overlay*'), hostTmpFolder()];
+  const first = await bootShell({ place });
+  await first.sh(`mkdir ${folder} && echo ours >${folder}/notes`);
+  await first.close();
+  const second = await bootShell({ place, resume: first.agent.id });
+  expect(await second.sh(`cat ${folder}/notes`)).toBe('ours\n');
+  expect(second.notices).toEqual([]);
+});
+
 test('no command runs on a /tmp that an earlier run is still saving', async () => {
   const app = await bootShell({ place: wrapping(onDisk(), 'flock', 'shift 2; set -- -w 0.5 "$@"') });
   const kept = keptIn(app, app.agent.id);

@@ -13,11 +13,12 @@ mount -t tmpfs -o mode=700 dsh "$1" && cd "$1" && mkdir -p "$2" && exec 9<"$2" |
 kept=/proc/self/fd/9
 mount -o remount,bind,ro /dev`;
 
-// A killed run's keeper may hold the layer for a moment yet. What an earlier run did to the user's own files is set
-// aside, since it would hide what the user has put there since.
+// A killed run's keeper may hold the layer for a moment yet, or have died with its save half swapped in. What an earlier
+// run did to the user's own files is set aside, since in an overlay it would hide what the user has put there since.
 const TMP = `
 flock -w 15 -E 75 9
 [ $? != 75 ] || { echo "${STILL_SAVING}" >&2; exit 1; }
+[ -e $kept/last ] && rmdir $kept/files && { mv $kept/next $kept/files || mv $kept/last $kept/files; }
 [ -e $kept/work ] && rm -rf $kept/work
 mkdir -p $kept/files $kept/work work private/tmp private/stage && chmod 1777 $kept/files && : >private/blank || exit
 for entry in $kept/files/* $kept/files/.[!.]* $kept/files/..?*; do
@@ -28,7 +29,9 @@ done
 tmp() { mount -t overlay -o "userxattr,volatile,lowerdir=/tmp,upperdir=$1/files,workdir=$1/work" dsh private/tmp; }
 if tmp $kept; then has=" overlay"
 elif cp -a $kept/files . && tmp .; then has=" overlay memory"
-else rm -rf files && mount --bind "$2/files" private/tmp || exit
+else
+  [ -z "$aside" ] || { find "$aside" -mindepth 1 -maxdepth 1 -exec mv {} $kept/files/ ';' && rmdir "$aside" && aside=; }
+  rm -rf files && mount --bind "$2/files" private/tmp || exit
 fi`;
 
 // A small system has no `ip`, so perl may have to make the SIOCSIFFLAGS call.
