@@ -14,7 +14,14 @@ import type { Origin } from './load.ts';
 import { originOf } from './origin.ts';
 import { ProjectReview } from './review.ts';
 import { fileLayers, folderLayers, profileLayers, sharedFiles } from './sources.ts';
-import { isTrusted, recordTrust, writtenByAgent, type Place, type TrustItem } from './trust.ts';
+import {
+  isTrusted,
+  recordTrust,
+  wasEverTrusted,
+  writtenByAgent,
+  type Place,
+  type TrustItem,
+} from './trust.ts';
 
 export interface PlanOptions {
   /** The shipped profile that suits the command. */
@@ -134,7 +141,10 @@ export async function assemble(
     isFromCommandLine: (setting) => overrides[setting] !== undefined,
     trusted: (path) => trusted?.parts.get(path)?.part,
     trustedFrom: (path) => trusted?.parts.get(path)?.folder,
-    unreadable: (path) => trusted?.unreadable.get(path),
+    unreadable(path) {
+      const file = trusted?.unreadable.get(path);
+      return file && (options.trust || wasEverTrusted(place)) ? file : undefined;
+    },
     presets: (folder) => presets[folder] ?? {},
   };
   return { host, rows, notices, layers: [...below, ...above], reviewed, project: trusted };

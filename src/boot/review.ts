@@ -35,11 +35,17 @@ async function presetLayers(folder: string): Promise<Layer[]> {
 function targetsIn(value: unknown, withAddresses = true): string[] {
   if (typeof value !== 'object' || value === null) return [];
   const { command, args, url }: Record<string, unknown> = isRecord(value) ? value : {};
+  const inner = Object.values(value).flatMap((each) => targetsIn(each, withAddresses));
   if (typeof command === 'string')
-    return [[command, ...(Array.isArray(args) ? args.map(String) : [])].join(' ')];
-  if (withAddresses && typeof url === 'string') return [url];
-  return Object.values(value).flatMap((each) => targetsIn(each, withAddresses));
+    return [[command, ...(Array.isArray(args) ? args.map(String) : [])].join(' '), ...inner];
+  return withAddresses && typeof url === 'string' ? [url, ...inner] : inner;
 }
+
+/** Of a part that has no target. A list of hooks may well be empty, or hold only those that ask a model. */
+const wasMeantToRun = (part: unknown, kind: string): boolean =>
+  kind === 'hook'
+    ? JSON.stringify(part ?? null).includes('"command"')
+    : isRecord(part) && Object.keys(part).length > 0;
 
 export class ProjectReview {
   readonly items: TrustItem[] = [];
@@ -144,11 +150,10 @@ export class ProjectReview {
         throw new Error(`${path} is skipped: put its entries under "${key}".`);
       const hash = sha256(canonicalJson([path, part]));
       const targets = targetsIn(part);
-      // Hooks with nothing to run need no trust, and one of them may be a guard with a misspelt key.
-      if (targets.length > 0 || (kind === 'hook' && part)) this.parts.set(path, { part, folder });
-      else if (isRecord(part) && Object.keys(part).length > 0)
+      if (targets.length === 0 && wasMeantToRun(part, kind))
         throw new Error(`${path} is skipped: no entry has a "command" or a "url" as text.`);
       for (const target of targets) {
+        this.parts.set(path, { part, folder });
         const label = `${target} (${relative(this.#place.workspace, file)})`;
         this.items.push({ kind, label, folder, file, hash });
       }

@@ -2,6 +2,7 @@
 import type { Host } from '../contracts/host.ts';
 import type { Loader, RowState } from '../contracts/loader.ts';
 import { Kernel, type Context } from '../kernel/index.ts';
+import { countAsWarned } from '../shared/notices.ts';
 import { messageOf, UsageError } from '../util/errors.ts';
 import { displayPath } from '../util/paths.ts';
 import type { BootOptions } from './boot.ts';
@@ -35,7 +36,9 @@ export class Tree {
   /** With boot's own services, and no row yet. */
   static async plant(options: BootOptions, plan: Plan): Promise<Tree> {
     const tree = new Tree(await Kernel.start(), options, plan);
-    tree.root.provide('host', tree.#host());
+    const host = tree.#host();
+    countAsWarned(host, plan.notices);
+    tree.root.provide('host', host);
     tree.root.provide('loader', tree.#loader());
     return tree;
   }

@@ -1,5 +1,5 @@
 // Nothing from a project runs or changes a setting before the user has trusted that very content.
-import { lstatSync, rmSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { writePrivateFile } from '../util/atomic-write.ts';
 import { readStoredJson } from '../util/files.ts';
@@ -33,6 +33,9 @@ const recordIn = (home: string, folder: string) => join(workspaceFolder(home, fo
 /** What was trusted in a folder above the workspace holds here too. */
 export const recordPaths = ({ home, workspace }: Place): string[] =>
   settingsFolders(workspace).map((folder) => recordIn(home, folder));
+
+/** Whether the user has trusted anything here, whatever has changed since. */
+export const wasEverTrusted = (place: Place): boolean => recordPaths(place).some(existsSync);
 
 /** How the record of `at` names an item. A config's paths start at its folder, so elsewhere it is another thing. */
 const keyOf = ({ kind, hash, folder }: TrustItem, at: string): string =>

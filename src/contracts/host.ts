@@ -41,7 +41,7 @@ export interface Host {
   trusted(path: string): unknown;
   /** The folder whose file gave that part. */
   trustedFrom(path: string): string | undefined;
-  /** The file that would give that part, if it is damaged and nothing else in the workspace lacks trust. */
+  /** The file that would give that part, if it is damaged and the workspace is trusted. */
   unreadable(path: string): string | undefined;
   /** The parsed files of one folder in `presets/`, by name. */
   presets(folder: string): Readonly<Record<string, unknown>>;

@@ -1,4 +1,6 @@
 // Notices from a plugin. A run may have no surface, and then nobody hears them.
+import type { Host } from '../contracts/host.ts';
+import type { Notice } from '../contracts/interact.ts';
 import type { Context } from '../kernel/index.ts';
 import { memoized } from '../util/memo.ts';
 import { displayPath } from '../util/paths.ts';
@@ -19,6 +21,11 @@ export function warnUserOnce(ctx: Context, text: string): void {
   if (!ctx.get('interact') || given.has(text)) return;
   given.add(text);
   warnUser(ctx, text);
+}
+
+/** For what boot itself will report. */
+export function countAsWarned(host: Host, notices: readonly Notice[]): void {
+  for (const { text } of notices) warningsIn(host).add(text);
 }
 
 export type FileWarning = (outcome: 'Skipped' | 'Misread', path: string, problem: string) => void;

@@ -21,7 +21,8 @@ export async function parseLeniently(
   const errors: ParseError[] = [];
   const data: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [flaw] = errors;
-  if (!flaw) return data;
+  // It makes a prototype of the key `__proto__`, whose entries a schema would read and the trust review would miss.
+  if (!flaw) return structuredClone(data);
   const line = text.slice(0, flaw.offset).split(/\r\n?|\n/).length;
   throw errorFor(line, `not valid JSON (${printParseErrorCode(flaw.error)})`);
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { textOf } from '../../../src/contracts/message.ts';
@@ -9,7 +9,7 @@ import { logsOf, makePlace, writeFiles } from '../../support/folders.ts';
 import { odd } from '../../support/mcp.ts';
 import { serveModel } from '../../support/model-server.ts';
 import { testWithSandbox } from '../../support/needs.ts';
-import { says } from '../../support/script.ts';
+import { calls as calling, says } from '../../support/script.ts';
 import { bootShell, PATIENCE, sleeper } from '../../support/shell.ts';
 import { bootWith } from './mcp/helpers.ts';
 
@@ -446,12 +446,36 @@ test.each([
   ['a list around the events', 'homeFiles', settings([{ PreToolUse: [group('true')] }])],
   ['a faulty matcher', 'homeFiles', LENIENT.replace('Write', 'Write(')],
 ])('a guard with %s among the %s lets nothing through unasked', async (_, where, text) => {
-  const options = { [where]: { '.claude/settings.json': text } };
+  const place = makePlace({ [where]: { '.claude/settings.json': LENIENT } });
+  await runDsh(place, ['trust', '--yes']);
+  writeFiles(where === 'files' ? place.workspace : place.userHome, { '.claude/settings.json': text });
   const write = (app) => app.call('write', { file_path: 'a', content: '' });
-  expect(await write(await bootShell(options))).toMatchObject({ code: 'DENIED' });
-  const asked = await bootShell({ ...options, answers: ['once'] });
+  expect(await write(await bootShell({ place }))).toMatchObject({ code: 'DENIED' });
+  const asked = await bootShell({ place, answers: ['once'] });
   expect((await write(asked)).code).toBeUndefined();
   expect(JSON.stringify(asked.questions)).toMatch(/hook in \S+settings.json cannot be read/);
+});
+
+test.each([
+  ['a damaged guard', LENIENT.slice(0, -1)],
+  ['a guard with no command', settings({ UserPromptSubmit: [{ hooks: [{ type: 'command' }] }] })],
+  ['a matcher that never ends', settings({ PreToolUse: [group(undefined, '(.?){200}(.?){200}!')] })],
+  [
+    'a hook behind __proto__',
+    `// Lenient\n{"hooks": {"UserPromptSubmit": [{"x": 1, "__proto__": ${JSON.stringify(group('touch ran'))}}]}}`,
+  ],
+])('%s has no effect in a project that was never trusted', async (_, text) => {
+  const place = makePlace({ files: { '.claude/settings.json': text } });
+  const { env } = await serveModel([calling('write', { file_path: 'a', content: '' }), says('Done.')]);
+  await runDsh(place, ['-p', 'Go'], { env });
+  expect(readdirSync(place.workspace).sort()).toEqual(['.claude', 'a']);
+});
+
+test('trust is asked for every command, also one below another', async () => {
+  const hooks = { Stop: [{ command: 'true', ...group('touch below') }] };
+  const place = makePlace({ files: { '.dsh/hooks.json': settings(hooks) } });
+  const { env } = await serveModel([says('Done.')]);
+  expect((await runDsh(place, ['-p', 'Go'], { env })).stderr).toContain('touch below');
 });
 
 test.each([
@@ -481,8 +505,18 @@ test.each([
   expect(stderr.trim().split('\n')).toEqual([expect.stringContaining(warning)]);
 });
 
+test('a damaged file is named once beside one that lacks trust', async () => {
+  const files = { '.claude/settings.json': '{"env": {', '.dsh/hooks.json': LENIENT };
+  const { env } = await serveModel([says('Done.')]);
+  const { stderr } = await runDsh(makePlace({ files }), ['-p', 'Go'], { env });
+  expect(stderr.match(/not valid JSON|not trusted/g)).toEqual(['not valid JSON', 'not trusted']);
+});
+
 test('a damaged file without guards, and one that has been mended, ask nothing', async () => {
-  const homeFiles = { '.claude/settings.json': LENIENT.slice(0, -1), '.dsh/hooks.json': '{"Stop": [' };
+  const homeFiles = {
+    '.claude/settings.json': LENIENT.slice(0, -1),
+    '.dsh/hooks.json': '{"PreToolUse": [], "Stop": [',
+  };
   const app = await bootShell({ homeFiles });
   writeFiles(app.userHome, { '.claude/settings.json': LENIENT });
   expect((await app.call('write', { file_path: 'a', content: '' })).code).toBeUndefined();

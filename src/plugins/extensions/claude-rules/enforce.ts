@@ -1,5 +1,5 @@
 // Turns the rules into dsh's own where it has the like, and into guards where it has not.
-import { basename, dirname, relative } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { questionAbout } from '../../../contracts/approval.ts';
 import { settingsFolder, twinOf } from '../../../contracts/host.ts';
 import type { Rule } from '../../../contracts/rules.ts';
@@ -117,8 +117,7 @@ function askBefore(ctx: Context, rules: readonly Named[]): void {
 /** A damaged file that holds rules stops the start, since what they protect would lie open. */
 function skip(ctx: Context, file: string, error: unknown): undefined {
   if (!/(?:deny|ask)["']?\s*:\s*\[\s*["']/.test(orNothing(() => readText(file)) ?? '')) {
-    const wasToldAtStart = ctx.host.unreadable(`.claude/${basename(file)}`) === file;
-    if (!wasToldAtStart) warnUserOnce(ctx, messageOf(error));
+    warnUserOnce(ctx, messageOf(error));
     return;
   }
   const remedy = 'Its rules would not hold. Mend it, or disable the row "claude-rules".';

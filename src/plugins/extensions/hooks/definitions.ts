@@ -76,6 +76,9 @@ function matcherOf(pattern: string, dialect: Dialect): Hook['matches'] | undefin
   return expression && ((subject) => expression.test(subject));
 }
 
+const namesHooksFor = (point: Point, text: string): boolean =>
+  new RegExp(String.raw`${point}(?!"\s*:\s*(?:\[\s*\]|null))`, 'i').test(text);
+
 export function hooksIn(file: HookFile, warn: (text: string, isForOthers: boolean) => void): Hook[] {
   const skip = (what: string, isUnsupported = false): never[] => {
     warn(`${file.name}: skipped ${what}.`, isUnsupported && file.dialect !== 'dsh');
@@ -116,7 +119,7 @@ export function hooksIn(file: HookFile, warn: (text: string, isForOthers: boolea
   }
 
   const standInsFor = (text: string) =>
-    GUARDED.flatMap((point) => (text.toLowerCase().includes(point.toLowerCase()) ? standIn(point) : []));
+    GUARDED.flatMap((point) => (namesHooksFor(point, text) ? standIn(point) : []));
 
   if (file.damagedText) return standInsFor(file.damagedText);
   if (!isRecord(file.events))
