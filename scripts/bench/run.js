@@ -22,7 +22,7 @@ const MOST_BEND = 2;
 /** A smaller difference is lost among the clock's ticks and the differences between starts. */
 const NOISE_MS = 30;
 /** Indexes of FACTORS. Each round measures only what the rounds before have left in doubt. */
-const ROUNDS = [[0, 2], [1], [0, 1, 2], [0, 1, 2]];
+const ROUNDS = [[0, 2], [1], ...Array(5).fill([0, 1, 2])];
 
 const text = { type: 'string' };
 const { values: options } = parseArgs({
