@@ -25,7 +25,9 @@ export interface Booted {
 
 export async function boot(options: BootOptions): Promise<Booted> {
   const planned = await plan(options);
-  const { host, notices } = planned;
+  const { host } = planned;
+  // The surface empties this list, and a reload still has to know what the plan reported.
+  const notices = [...planned.notices];
   noteSubfolder(host);
   const tree = await Tree.plant(options, planned);
   const ctx = tree.root;

@@ -157,3 +157,15 @@ test('the question names the programs that a config would start', async () => {
     /would run code on your machine\s+config +.dsh\/config.yml\s+program +npx shop-db\s+t trust/,
   );
 });
+
+test('a warning from the start is not repeated by a reload', async () => {
+  const { env } = await serveModel([says('All done.')]);
+  const place = makePlace({ files: { '.mcp.json': '{"mcpServers": {' } });
+  const terminal = openTerminal(place, [], { env });
+  await terminal.ready();
+  writeFiles(place.home, { 'config.yml': 'passEnv: [COLOUR]\n' });
+  await terminal.sees('Restart dsh');
+  await terminal.send('Go');
+  await terminal.sees('All done.');
+  expect(terminal.screen().match(/not valid JSON/g)).toHaveLength(1);
+});
