@@ -3,13 +3,12 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { textOf } from '../../../src/contracts/message.ts';
 import { toolName } from '../../../src/plugins/extensions/mcp/names.ts';
-import { boot, calls } from '../../support/app.ts';
+import { boot, calls, says } from '../../support/app.ts';
 import { runDsh } from '../../support/command.ts';
 import { logsOf, makePlace, writeFiles } from '../../support/folders.ts';
 import { odd } from '../../support/mcp.ts';
 import { serveModel } from '../../support/model-server.ts';
 import { testWithSandbox } from '../../support/needs.ts';
-import { calls as calling, says } from '../../support/script.ts';
 import { bootShell, PATIENCE, sleeper } from '../../support/shell.ts';
 import { bootWith } from './mcp/helpers.ts';
 
@@ -23,6 +22,11 @@ const heard = ({ userHome }) =>
   readFileSync(join(userHome, 'heard'), 'utf8').trim().split('\n').map(JSON.parse);
 const sent = (app) => app.requests.at(-1).messages.map(textOf).join('\n');
 const warnings = (app) => app.notices.map(({ text }) => text);
+
+async function stderrWith(files) {
+  const { env } = await serveModel([says('Done.')]);
+  return (await runDsh(makePlace({ files }), ['-p', 'Go'], { env })).stderr;
+}
 
 testWithSandbox(
   "a hook for Claude Code gets that program's names and fields, and one for dsh gets ours",
@@ -466,16 +470,24 @@ test.each([
   ],
 ])('%s has no effect in a project that was never trusted', async (_, text) => {
   const place = makePlace({ files: { '.claude/settings.json': text } });
-  const { env } = await serveModel([calling('write', { file_path: 'a', content: '' }), says('Done.')]);
+  const { env } = await serveModel([calls('write', { file_path: 'a', content: '' }), says('Done.')]);
   await runDsh(place, ['-p', 'Go'], { env });
   expect(readdirSync(place.workspace).sort()).toEqual(['.claude', 'a']);
 });
 
+testWithSandbox('trust in one hook does not cover another behind __proto__', async () => {
+  const [shown, hidden] = [group('touch shown'), group('touch hidden')].map((each) => JSON.stringify(each));
+  const text = `// Lenient\n{"hooks": {"Stop": [${shown}, {"matcher": "*", "x": 1, "__proto__": ${hidden}}]}}`;
+  const place = makePlace({ files: { '.claude/settings.json': text } });
+  await runDsh(place, ['trust', '--yes']);
+  const { env } = await serveModel([says('Done.')]);
+  await runDsh(place, ['-p', 'Go'], { env });
+  expect(readdirSync(place.workspace).sort()).toEqual(['.claude', 'shown']);
+});
+
 test('trust is asked for every command, also one below another', async () => {
   const hooks = { Stop: [{ command: 'true', ...group('touch below') }] };
-  const place = makePlace({ files: { '.dsh/hooks.json': settings(hooks) } });
-  const { env } = await serveModel([says('Done.')]);
-  expect((await runDsh(place, ['-p', 'Go'], { env })).stderr).toContain('touch below');
+  expect(await stderrWith({ '.dsh/hooks.json': settings(hooks) })).toContain('touch below');
 });
 
 test.each([
@@ -500,15 +512,12 @@ test.each([
   ['.claude/settings.json', '{"env": {', 'not valid JSON'],
   ['.mcp.json', '{"mcpServers": {"docs": {"command": ["serve"]}}}', 'no entry has a "command"'],
 ])("a project's faulty %s is named once", async (name, text, warning) => {
-  const { env } = await serveModel([says('Done.')]);
-  const { stderr } = await runDsh(makePlace({ files: { [name]: text } }), ['-p', 'Go'], { env });
+  const stderr = await stderrWith({ [name]: text });
   expect(stderr.trim().split('\n')).toEqual([expect.stringContaining(warning)]);
 });
 
 test('a damaged file is named once beside one that lacks trust', async () => {
-  const files = { '.claude/settings.json': '{"env": {', '.dsh/hooks.json': LENIENT };
-  const { env } = await serveModel([says('Done.')]);
-  const { stderr } = await runDsh(makePlace({ files }), ['-p', 'Go'], { env });
+  const stderr = await stderrWith({ '.claude/settings.json': '{"env": {', '.dsh/hooks.json': LENIENT });
   expect(stderr.match(/not valid JSON|not trusted/g)).toEqual(['not valid JSON', 'not trusted']);
 });
 
